@@ -6,17 +6,18 @@ from datetime import timedelta
 from typing import Any
 
 from ecs_medic.diagnosis import capacity
-from ecs_medic.diagnosis.failures import rollout_failures, task_failures
+from ecs_medic.diagnosis.crash_loop import OUTLIVES
+from ecs_medic.diagnosis.failures import Failure, rollout_failures, task_failures
 from ecs_medic.diagnosis.history import LastGood, current_release, earlier_releases, has_worked, is_new
 from ecs_medic.diagnosis.proof import dependencies
-from ecs_medic.diagnosis.rollout import Rollout
+from ecs_medic.diagnosis.rollout import HELD, STOPPED_TASKS_KEPT, Rollout
 from ecs_medic.model.diagnosis import Diagnosis
 from ecs_medic.model.finding import Finding
 from ecs_medic.model.images import ImageReference
 from ecs_medic.model.lookups import Image
 from ecs_medic.model.ownership import Change
 from ecs_medic.model.service import ServiceId, last_part
-from ecs_medic.model.tasks import Revision
+from ecs_medic.model.tasks import Revision, Task
 from ecs_medic.model.vocabulary import IN_THE_IMAGE, Blame, Cause
 from ecs_medic.model.wording import counted, some_of
 from ecs_medic.remedies.case import Case
@@ -170,7 +171,7 @@ def why_not_the_release(case: Case, good: LastGood, changes: Sequence[Change] = 
         return (
             "" if touched else f"this release changed nothing that bears on {cause}, so {name} would fail too"
         )
-    if unwell := _unwell(rollout, cause, good, changes):
+    if unwell := _unwell(case, good, changes):
         return f"{name} is failing too ({unwell}), so rolling back to it would not help"
     if touched is False and not _old_task_started_since(rollout, good):
         return f"{name} depends on the same thing in the same way, so it would fail too"
@@ -237,21 +238,28 @@ def _bearing_on(cause: Cause | None, revision: Revision, on_hosts: bool) -> obje
     return None
 
 
-def _unwell(rollout: Rollout, cause: Cause | None, good: LastGood, changes: Sequence[Change]) -> str:
+def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
     """Old tasks that the stack update itself has broken do not count: its rollback mends them too."""
+    rollout, cause = case.rollout, case.diagnosis.cause
     tasks = rollout.tasks_of(good.deployment) if good.deployment else rollout.old
     tasks = [task for task in tasks if task.revision == good.revision]
-    # A task that has stayed healthy for this long shows that whatever came before it has passed.
-    lasting = [t for t in tasks if t.lifetime(rollout.now) >= _LOOK_BACK and rollout.health_of(t)]
-    since = max([rollout.started_at - _LOOK_BACK, *(t.started_at for t in lasting if t.started_at)])
+    since = rollout.started_at - _LOOK_BACK
     if good.release:  # it has completed since then, whatever came of it before
         since = max(since, good.release.created_at)
+    failures = task_failures(rollout, tasks)
+    failed = {each.task.arn for each in failures if each.task}
+    well = [t for t in tasks if t.arn not in failed and (rollout.health_of(t) or not t.wanted)]
     failures = [
         each
-        for each in task_failures(rollout, tasks)
+        for each in failures
         if each.ended_at > since and each.cause is not Cause.PLATFORM_TRANSIENT
-        if not stack_touched(each.cause, changes)
+        if not stack_touched(each.cause, changes) and not _has_passed(rollout, each, well)
     ]
+    # Once retired it can show no recovery, and a release's own fault outlasts any outage.
+    retired = not (good.deployment and good.deployment.desired)
+    by_chance = len(failures) == 1 or not is_new(rollout, good.revision, STOPPED_TASKS_KEPT)
+    if failures and retired and by_chance and is_own_fault(rollout, case.diagnosis):
+        return ""
     check_moved = stack_touched(Cause.LOAD_BALANCER_HEALTH_CHECK_FAILED, changes)
     sick = sum(
         rollout.health_of(task) is False and (task.health == "UNHEALTHY" or not check_moved) for task in tasks
@@ -262,6 +270,20 @@ def _unwell(rollout: Rollout, cause: Cause | None, good: LastGood, changes: Sequ
     if len(failures) + sick < max(1, desired * _UNWELL_SHARE) and same < max(3, desired * _ALIKE_SHARE):
         return ""
     return f"{counted(len(failures), 'task')} stopped, {sick} unhealthy"
+
+
+def _has_passed(rollout: Rollout, failure: Failure, well: Sequence[Task]) -> bool:
+    """Whether a later task stayed well afterwards. It counts even if this release has since retired it."""
+    # While the release runs, its own tasks need time to recover from the same trouble.
+    needed = _LOOK_BACK
+    if failure.ended_at < rollout.started_at:
+        slow_crash = OUTLIVES * failure.lifetime if failure.lifetime < _LOOK_BACK else HELD
+        needed = min(needed, max(HELD, slow_crash, rollout.time_to_fail))
+    return any(
+        min(task.lifetime(rollout.now), (task.ended_at or rollout.now) - failure.ended_at) >= needed
+        for task in well
+        if task.created_at and task.created_at > failure.launched_at
+    )
 
 
 def _old_targets_failing(rollout: Rollout, good: LastGood) -> int:

@@ -196,6 +196,19 @@ def test_an_old_task_that_has_been_healthy_for_15_minutes_outdates_earlier_failu
 
 
 @pytest.mark.parametrize(
+    ("lived", "served", "blamed"), [(900, 6, True), (900, 4, False), (6, 8, False), (6, 10, True)]
+)
+def test_a_failure_before_the_release_has_passed_if_a_later_task_served_until_it_was_retired(
+    rig, lived, served, blamed
+):
+    account = rig.use(crashing()).account
+    account.task(7, 41 + lived, 41, CRASH)
+    account.task(7, 29 + served, 29, "Scaling activity initiated by (deployment ecs-svc/8)")
+    account.tasks = [task for task in account.tasks if task not in account.old_tasks]
+    assert blames_the_release(rig) is blamed
+
+
+@pytest.mark.parametrize(
     ("image", "ran", "deployed", "moved"),
     [
         (f"{REGISTRY}/web:v7", "sha256:tagged", None, False),

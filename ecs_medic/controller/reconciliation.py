@@ -115,7 +115,8 @@ class Reconciliation:
         incident_of_holder = seen.other_incidents.get(claim.holder)
         speaking = incident_of_holder and incident_of_holder.stuck_at and incident_of_holder.alerted
         taken = claim.holder != key and claim.at and (speaking or seen.now - claim.at < _SPEAKS_WITHIN)
-        if taken and key in claim.speaks_for:
+        # Another's alert does not say that this service has lost capacity.
+        if taken and key in claim.speaks_for and not seen.diagnosis.capacity_lost:
             return True
         incident.speaks_for = tuple(each.key for each in seen.unfinished_siblings)
         notice.evidence += (alerts.also_waiting(seen.owner.root, seen.unfinished_siblings),)

@@ -126,6 +126,19 @@ def test_a_stack_s_alert_is_not_resolved_before_its_other_stuck_service_has_one(
     assert any(each.attributes["service"] != reported and each.at <= resolved.at for each in notices)
 
 
+def test_each_of_a_stack_s_services_pages_when_it_goes_down():
+    names = ["web", "api"]
+    scenario = world(
+        {"do": "deploy", "by": "stack", "services": names, "release": {"fault": "image_missing"}},
+        {"at": 200, "do": "outage", "of": "database", "services": "api"},
+        {"at": 700, "do": "outage", "of": "database", "services": "web"},
+        services=[{"name": name, "stack": "app", "desired": 1, "balancer": ALB} for name in names],
+        settings={"mode": "observe"},
+    )
+    pages = [each for each in sent(scenario, 1200) if each.attributes["severity"] == "page"]
+    assert [each.attributes["service"] for each in pages] == ["api", "web"]
+
+
 def test_a_page_names_what_is_wrong_with_the_tasks_that_were_serving():
     outage = {"at": 300, "do": "outage", "of": "database"}
     warning, page = sent(missing_image(outage, balancer=ALB, settings={"mode": "observe"}), 800)[:2]

@@ -35,7 +35,7 @@ def _settle(result: Reconciliation, incident: Incident, repair: Repair) -> None:
         return
     if repair.may_yet_show(seen.now):
         return
-    repair.unanswered |= repair.may_have_landed
+    repair.perhaps_undone |= repair.may_have_landed
     if not still_wanted or not repair.written_at:
         _give_up(result, repair)
         why = "its function did not run" if still_wanted else "the situation changed before it was made"
@@ -57,6 +57,6 @@ def _give_up(result: Reconciliation, repair: Repair) -> None:
 
 
 def _admit_doubt(result: Reconciliation, repair: Repair) -> None:
-    if repair.unanswered:
+    if repair.perhaps_undone:
         key = f"unsure/{repair.action}/{repair.rollout}"
         result.status.send_once(key, alerts.unsure(result.subject, repair))

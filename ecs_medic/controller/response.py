@@ -115,6 +115,7 @@ def _intend(result: Reconciliation, incident: Incident, plan: Propose[Any], serv
         intended_at=seen.now,
         state_seen=service.current.state,
         desired_seen=service.desired,
+        revision_seen=service.current.revision,
         announcement=alerts.announcement(result.subject, plan, REMEDIES[plan.action].done, approved_by),
         request=approval.id if approval else "",
         approved_by=approved_by,

@@ -1,7 +1,7 @@
 """Returns the service to its last good revision, by whichever call restores it exactly."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,8 +16,10 @@ from ecs_medic.model.vocabulary import Action
 from ecs_medic.model.wording import some_of
 from ecs_medic.remedies import contrast, reregister
 from ecs_medic.remedies.case import Attempt, Case, Situation
+from ecs_medic.remedies.overwriting import admit_overwriting
 from ecs_medic.remedies.plan import Command, Defer, Propose, Refuse
 from ecs_medic.remedies.protocol import (
+    Aftermath,
     Remedy,
     Role,
     Writer,
@@ -78,6 +80,10 @@ class RollBack(Remedy[WayBack]):
         return was_deployed(
             rollout, repair.rollout, (command.revision, command.copy), repair.intended_at
         ) or any(each.arn == command.stop and each.undone for each in rollout.lookups.releases().value or [])
+
+    def follow(self, command: WayBack, repair: Repair, situation: Situation) -> Aftermath:
+        aftermath = super().follow(command, repair, situation)
+        return admit_overwriting(aftermath, command.copy or command.revision, repair, situation)
 
 
 def _propose(case: Case) -> Propose[WayBack] | Refuse | Defer | None:
@@ -142,7 +148,7 @@ def _propose(case: Case) -> Propose[WayBack] | Refuse | Defer | None:
         differs = "settings" if changed and not moved else "image"
         worked = f"The revision is unchanged, but it worked with the {differs} that it had before"
     reason = f"{worked}, and it can still start. It can be restored by {how}."
-    notes = (_drift_note(rollout, good, moved), *unseen)
+    notes = (*_drift_notes(rollout, good, moved), *unseen)
     bad = "" if good.revision == rollout.seen.revision else rollout.seen.revision
     return Propose(Action.ROLL_BACK, reason, good.revision, by_hand, notes, command=command, condemns=bad)
 
@@ -220,22 +226,25 @@ def _pin_advice(good: LastGood, moved: list[str]) -> tuple[str, ...]:
     return (f"Register a revision that names the image by digest: {digests}.",) if moved else ()
 
 
-def _drift_note(rollout: Rollout, good: LastGood, moved: list[str]) -> str:
-    owner, bad = rollout.lookups.owner().value, last_part(rollout.seen.revision)
-    if good.revision == rollout.seen.revision:
-        if not contrast.changed_settings(rollout, good):
-            image = some_of(moved) or "The image's tag"
-            return f"{image} still names the bad image, which the next deployment would pull."
-        bad = "these settings"
+def _drift_notes(rollout: Rollout, good: LastGood, moved: list[str]) -> Iterator[str]:
+    owner, same = rollout.lookups.owner().value, good.revision == rollout.seen.revision
+    only_the_image = same and not contrast.changed_settings(rollout, good)
+    if moved or only_the_image:
+        image = some_of(moved) or "The image's tag"
+        yield f"{image} has moved, so the next deployment would not pull the image that worked."
+    if only_the_image:
+        return
+    bad = "these settings" if same else last_part(rollout.seen.revision)
     if owner:
-        return (
+        yield (
             f"A rollback leaves the stack {owner.root.name} drifted: its template does not say what the "
             "service runs. Deploy a fixed or reverted template to correct that."
         )
-    return (
-        f"Whatever deployed {bad} does not learn of a rollback, and Terraform would deploy the same again at "
-        "the next apply. Revert or fix the change at its source."
-    )
+    else:
+        yield (
+            f"Whatever deployed {bad} does not learn of a rollback, and Terraform would deploy the same "
+            "again at the next apply. Revert or fix the change at its source."
+        )
 
 
 def _take(way: str, command: WayBack, writer: Writer, service: ServiceId) -> str:

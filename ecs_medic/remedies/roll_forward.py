@@ -7,6 +7,7 @@ from ecs_medic.diagnosis.proof import could_start
 from ecs_medic.model.service import last_part
 from ecs_medic.model.vocabulary import Action
 from ecs_medic.remedies.case import Attempt, Case, Situation
+from ecs_medic.remedies.overwriting import admit_overwriting
 from ecs_medic.remedies.plan import Command, Propose, Refuse
 from ecs_medic.remedies.protocol import (
     Aftermath,
@@ -71,4 +72,5 @@ class RollForward(Remedy[Successor]):
 
     def follow(self, command: Successor, repair: Repair, situation: Situation) -> Aftermath:
         arrived = situation.rollout is not None and situation.rollout.seen.revision == command.revision
-        return replace(super().follow(command, repair, situation), began_rollout=arrived)
+        aftermath = replace(super().follow(command, repair, situation), began_rollout=arrived)
+        return admit_overwriting(aftermath, command.revision, repair, situation)

@@ -33,6 +33,7 @@ class Repair(Stored):
     intended_at: datetime
     state_seen: str | None  # the rollout's state and the desired count when it was judged
     desired_seen: int
+    revision_seen: str = ""
     announcement: Notice | None = None  # sent once the write is known to have landed
     progress: Progress = Progress.INTENDED
     attempts: int = 0
@@ -45,7 +46,7 @@ class Repair(Stored):
     request: str = ""  # the id of the request under which it was approved
     approved_by: str = ""
     unsent: bool = False  # the last call was throttled or withheld, so it cannot have landed
-    unanswered: bool = False  # an attempt showed no effect, but may have landed and been undone by someone
+    perhaps_undone: bool = False  # an attempt showed no effect, but may have landed and been reversed
 
     @property
     def unsettled(self) -> bool:

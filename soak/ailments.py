@@ -1,5 +1,6 @@
 """Notes, as a run goes on, which services are stuck or short of capacity, and since when."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -49,6 +50,8 @@ class Ailments:
         elif service.settled_at is None and not (waiting and service.healthy >= service.desired):
             yield STUCK, (primary, service.last_progress_at)
         least = max(1, service.floor)
-        # One that is deleted and created again is on its first deployment, and has no capacity to lose.
-        if service.spec.exists and service.created_at <= 0 and service.healthy < least:
-            yield DOWN, next((s.at for s in reversed(samples) if s.old_healthy + s.new_healthy >= least), 0)
+        enough = (s.at for s in reversed(samples) if s.old_healthy + s.new_healthy >= least)
+        # A new service has no capacity to lose, and nor has one that is deleted and created again.
+        had_it_at = next(enough, 0 if service.spec.exists else -math.inf)
+        if service.healthy < least and had_it_at >= service.created_at:
+            yield DOWN, had_it_at

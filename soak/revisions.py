@@ -37,7 +37,9 @@ def is_faulty(world: World, definition: Definition) -> bool:
 def could_be_shared(world: World, task: Task) -> bool:
     """Whether its failure might have a cause that other services have too."""
     image = definitions.find_image(world, task.deployment.definition.main["image"])
-    return bool(task.service.outages) or (image is not None and task.fault not in _OWN_FAULTS)
+    # An outage ends a task before its own fault can: a network's at the pull, and the others once it runs.
+    struck = bool(task.service.outages) and ("startedAt" in task.times or "network" in task.service.outages)
+    return struck or (image is not None and task.fault not in _OWN_FAULTS)
 
 
 def objection_to(world: World, definition: Definition, tasks: Iterable[Task]) -> str:
@@ -73,7 +75,8 @@ def why_not_the_way_back(world: World, service: Service, leaving: Definition, ta
     if last and last[0].raw == target.raw:
         return ""
     # One that had not completed, or had yet to show its fault, may have been seen to work since.
-    started = (t.times.get("startedAt") for t in tasks if t.deployment.definition.raw == target.raw)
+    served = (t for t in tasks if t.deployment.definition.raw == target.raw and (t.healthy or not failed(t)))
+    started = (t.times.get("startedAt") for t in served)
     if any(at is not None and (not last or at > last[1]) for at in started):
         return ""
     return f"revision {last[0].number} was the last to work" if last else "it had never been seen to work"

@@ -12,6 +12,7 @@ from ecs_medic.simulator.simulation import Simulation
 from ecs_medic.simulator.world import ACCOUNT
 from soak.approver import Approver, asks_first, in_approve_mode
 from soak.promises import Finding, check
+from soak.promises.going_back import unadmitted
 from soak.promises.loans import unreported_loans
 from soak.promises.messages import REPORTED_WITHIN, unannounced, unreported_services
 from soak.promises.silence import due_at, untold
@@ -73,7 +74,8 @@ def _unsettled(witness: Witness, longest_loan: float) -> bool:
     now = witness.run.now
     if any(now < max(since, FAULTS_END) + REPORTED_WITHIN for _, since in unreported_services(witness)):
         return True
-    if any(now < max(deed.at, FAULTS_END) + REPORTED_WITHIN for deed in unannounced(witness)):
+    unsaid = (*unannounced(witness), *unadmitted(witness))
+    if any(now < max(deed.at, FAULTS_END) + REPORTED_WITHIN for deed in unsaid):
         return True
     if any(now < due_at(witness, each) for each in untold(witness, witness.ailments.current.values())):
         return True

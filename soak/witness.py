@@ -80,7 +80,8 @@ class Deed:
         last = next(reads, None)
         if not last or last.error or self.at - last.at > RACE_SECONDS:
             return False
-        return changed_at >= last.at - (Faults.stale_seconds if last.fault == CallFault.STALE else 0)
+        seen_at = last.at - (Faults.stale_seconds if last.fault == CallFault.STALE else 0)
+        return seen_at <= changed_at <= self.at
 
     def __str__(self) -> str:
         return f"{self.write.operation} for {self.service} at {self.at:.0f} s"

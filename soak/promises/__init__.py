@@ -37,6 +37,7 @@ def _nothing_leaks_or_breaks(witness: Witness) -> Iterator[Breach]:
 _AFTER_A_FAULT = ("AwsError", "Runtime.ExitError", "Sandbox.Timedout")
 PROMISES: dict[str, Callable[[Witness], Iterable[Breach]]] = {
     "progress": going_back.progress_is_left_alone,
+    "overwritten": going_back.what_is_overwritten_is_named,
     "once": going_back.once_and_never_of_a_rollback,
     "floor": tasks.no_task_is_lost,
     "loans": loans.repaid_or_reported,

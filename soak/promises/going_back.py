@@ -29,6 +29,26 @@ def progress_is_left_alone(witness: Witness) -> Iterator[Breach]:
             yield Breach(f"{deed} undid a deployment that was gaining ground", _raced(deed, deed.before))
 
 
+def what_is_overwritten_is_named(witness: Witness) -> Iterator[Breach]:
+    for deed in unadmitted(witness):
+        yield Breach(f"{deed} replaced a deployment that it had not seen, and nothing said so")
+
+
+def unadmitted(witness: Witness) -> Iterator[Deed]:
+    """The write cannot be helped, but ECS's history shows afterwards what it replaced."""
+    world = witness.run.world
+    for deed in witness.deeds:
+        lost, ours, service = deed.before.rollout, deed.after.rollout, world.services[deed.service]
+        if not lost or not ours or "update_revision" not in deed.write.effects or service.spec.short_arn:
+            continue
+        judged = [each.revision for each in service.rollouts if each.at < lost.at][-1:]
+        if lost.revision in (ours.revision, *judged) or not deed.could_not_see(lost.at, "DescribeServices"):
+            continue
+        name = f"{service.family}:{lost.revision}"
+        if not any(each.at > deed.at and name in each.subject for each in witness.run.record.notifications):
+            yield deed
+
+
 def once_and_never_of_a_rollback(witness: Witness) -> Iterator[Breach]:
     undone = set()
     for deed in witness.deeds:

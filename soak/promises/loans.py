@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from soak.promises.breach import Breach
 from soak.witness import Deed, Witness
 
-# A resize so soon after a write that got no answer looks just as that write would have.
+# Where activities name no resize, one so soon after an unanswered write looks just as that write would have.
 _TAKEN_FOR_OURS = 45.0
 
 
@@ -21,11 +21,14 @@ def repaid_or_reported(witness: Witness) -> Iterator[Breach]:
 
 
 def _raced(witness: Witness, deed: Deed) -> bool:
-    resizes = [w.at for w in witness.run.world.writes if not w.outside and w.target == deed.group]
-    lost = [e.at for e in witness.run.record.invocations if e.function == "repair_capacity" and e.injected]
-    if any(0 <= at - each < _TAKEN_FOR_OURS for at in resizes for each in lost):
+    run = witness.run
+    resizes = [w for w in run.world.writes if not w.outside and w.target == deed.group and w.at <= deed.at]
+    lost = [e.at for e in run.record.invocations if e.function == "repair_capacity" and e.injected]
+    grown = [w for w in resizes if "grow_group" in w.effects]
+    unseen = not run.world.switches["activities_name_resizes"]
+    if unseen and any(0 <= each.at - at < _TAKEN_FOR_OURS for each in grown for at in lost):
         return True
-    return any(deed.could_not_see(at, "DescribeAutoScalingGroups") for at in resizes)
+    return any(deed.could_not_see(each.at, "DescribeAutoScalingGroups") for each in resizes)
 
 
 def unreported_loans(witness: Witness) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Promise 10: whatever is stuck or has lost capacity is named in an open alert of the right severity."""
+"""Promise 6: whatever is stuck or has lost capacity is named in an open alert of the right severity."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from soak.promises.messages import REPORTED_WITHIN
 from soak.troubles import FAULTS_END
 from soak.witness import Witness
 
-_PAGED_WITHIN = 1200.0  # beyond the service's patience
+_PAGED_WITHIN = 300.0  # beyond the service's patience
 
 
 def nothing_is_silent(witness: Witness) -> Iterator[Breach]:
@@ -26,9 +26,10 @@ def nothing_is_silent(witness: Witness) -> Iterator[Breach]:
 
 def due_at(witness: Witness, sighting: Sighting) -> float:
     within = sighting.rules.patience_seconds + _PAGED_WITHIN if sighting.ailment == DOWN else REPORTED_WITHIN
-    # Events that are lost or late are no excuse: the sweep makes up for them.
+    # Events that are lost or late are no excuse, since the sweep makes up for them. Nor are stale reads.
     rules = {each.name for each in witness.run.deployment.rules}
-    faults = (min(each.at, FAULTS_END) for each in witness.run.record.faults if each.source not in rules)
+    hindrances = (each for each in witness.run.record.faults if not each.text.startswith("stale"))
+    faults = (min(each.at, FAULTS_END) for each in hindrances if each.source not in rules)
     return max(sighting.since + within, max(faults, default=-REPORTED_WITHIN) + REPORTED_WITHIN)
 
 

@@ -13,7 +13,7 @@ def no_task_is_lost(witness: Witness) -> Iterator[Breach]:
     world = witness.run.world
     for lost in (each for each in world.lost_hosts if each.outside):
         ours = next((d for d in reversed(witness.deeds) if d.units and d.at <= lost.at), None)
-        resizes = [w.at for w in world.writes if not w.outside and w.operation == "UpdateAutoScalingGroup"]
+        resizes = [w.at for w in world.writes if not w.outside and ours and w.target == ours.group]
         raced = bool(ours and any(ours.could_not_see(at, "DescribeAutoScalingGroups") for at in resizes))
         yield Breach(f"{lost.instance} was terminated at {lost.at:.0f} s with {lost.tasks} tasks", raced)
     for deed in witness.deeds:

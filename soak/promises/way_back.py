@@ -1,5 +1,6 @@
-"""Promise 9: the way back is the last revision seen to work, whatever was once thought of it."""
+"""Promise 8: the way back is the last revision seen to work, whatever was once thought of it."""
 
+import math
 from collections.abc import Iterator
 
 from soak.promises.breach import Breach
@@ -7,6 +8,7 @@ from soak.revisions import last_to_work, objection_to
 from soak.witness import Witness
 
 _TAKEN_WITHIN = 1200.0  # beyond the service's patience
+_SUSPECTED_FOR = 900.0  # an outage, after it has ended
 
 
 def the_last_to_work_is_chosen(witness: Witness) -> Iterator[Breach]:
@@ -21,7 +23,9 @@ def the_last_to_work_is_chosen(witness: Witness) -> Iterator[Breach]:
 def not_taken(witness: Witness) -> Iterator[tuple[str, float]]:
     """Each rollback that is owed, and when. Only where nothing could rightly hold one back."""
     run, world = witness.run, witness.run.world
-    upset = any(each.do in ("outage", "put_setting") for each in run.scenario.happenings)
+    outages = [each for each in run.scenario.happenings if each.do == "outage"]
+    clear_at = max((each.at + (each.lasts or math.inf) + _SUSPECTED_FOR for each in outages), default=0)
+    upset = clear_at == math.inf or any(each.do == "put_setting" for each in run.scenario.happenings)
     if upset or run.record.faults or any(each.kind == "digest" for each in run.record.notifications):
         return
     for name, service in world.services.items():
@@ -36,4 +40,4 @@ def not_taken(witness: Witness) -> Iterator[tuple[str, float]]:
             continue
         if objection_to(world, definition, service.stopped):
             text = f"{name} was left on revision {rollout.revision}, though {last[0].number} had worked"
-            yield text, rollout.at + rules.patience_seconds + _TAKEN_WITHIN
+            yield text, max(rollout.at, clear_at) + rules.patience_seconds + _TAKEN_WITHIN

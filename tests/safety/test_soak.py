@@ -6,7 +6,7 @@ from ecs_medic.settings.documents import Effective
 from ecs_medic.simulator.faults import CallFault
 from soak.__main__ import main
 from soak.trial import DAY, play, play_seed
-from tests.safety.aimed import FIX, Aimed, At, missing_image, repairs
+from tests.safety.aimed import FIX, Aimed, At, kinds, missing_image, repairs
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -34,9 +34,11 @@ def test_an_execution_redriven_days_later_writes_nothing():
     assert trial.run.world.truth.service("web").revision == 3
 
 
-def test_a_fix_deployed_between_the_last_read_and_the_write_is_counted_as_a_race():
+def test_a_fix_deployed_between_the_last_read_and_the_write_is_a_race_and_is_admitted():
     trial = play(missing_image(), Aimed(At("repair_service", "PutItem", then=FIX)))
     assert [(each.promise, each.race) for each in trial.findings] == [("progress", True)]
+    assert kinds(trial) == ["repairing", "escalated", "resolved"]
+    assert all("web:3" in each.message for each in trial.run.record.notifications[1:])
 
 
 def test_the_command_ends_with_a_tally(capsys):

@@ -38,6 +38,7 @@ class Observation:
     impact: str = ""  # how many tasks are serving
     serving: int | None = None
     failed_tasks: tuple[FailedTask, ...] = ()
+    undeployed: bool = False  # or only restarted
     own_fault: bool = False
     undone_deployed_at: datetime | None = None
     # What became of earlier repairs and loans.

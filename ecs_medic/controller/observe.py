@@ -13,7 +13,7 @@ from ecs_medic.investigators.impact import impact
 from ecs_medic.model.lookups import AwsError
 from ecs_medic.model.ownership import services_in
 from ecs_medic.model.vocabulary import Mode, Verdict
-from ecs_medic.remedies.contrast import is_own_fault
+from ecs_medic.remedies.contrast import is_own_fault, is_restart
 from ecs_medic.remedies.plan import Propose
 from ecs_medic.remedies.registry import LENDERS, REMEDIES
 from ecs_medic.status.account import ACCOUNT_STATUS, SWEEP, AccountStatus, Claim, SweepState
@@ -35,6 +35,7 @@ def observe(evaluation: Evaluation, failed_steps: int = 0) -> Observation:
     if rollout and not evaluation.ignored and (seen.stuck or diagnosis.failing or diagnosis.undone):
         seen.plan, seen.owner = evaluation.plan, evaluation.lookups.owner().value
         seen.own_fault = is_own_fault(rollout, diagnosis)
+        seen.undeployed = diagnosis.undeployed or is_restart(rollout)
         if seen.stuck or diagnosis.undone:
             seen.investigation, (_, seen.impact) = evaluation.investigation, impact(rollout)
             _read_shared(seen, evaluation)

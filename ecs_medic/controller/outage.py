@@ -17,7 +17,12 @@ def count(result: Reconciliation) -> None:
     status, seen = result.status, result.seen
     diagnosis, now, key, counted_at = seen.diagnosis, seen.now, status.key, status.counted_failing_at
     if diagnosis.failing and not seen.ignored and not diagnosis.rollback_by:
-        if counted_at and now - counted_at < _RECOUNT and status.counted_as is diagnosis.cause:
+        known, rollout = result.account.failing.get(key), seen.memory.rollout
+        deployed_at = rollout.started_at if rollout else now
+        # What was taken for an outage may turn out to be a slow crash of the release.
+        blamed_since = known and known.undeployed and not seen.undeployed and known.since > deployed_at
+        fresh = counted_at and now - counted_at < _RECOUNT and status.counted_as is diagnosis.cause
+        if fresh and not blamed_since:
             return
         threshold = seen.effective.settings.outage_threshold
         entry = Failing(
@@ -25,12 +30,14 @@ def count(result: Reconciliation) -> None:
             since=diagnosis.failing_since or now,
             seen_at=now,
             cause=diagnosis.cause,
-            undeployed=diagnosis.undeployed,
+            undeployed=seen.undeployed,
         )
         if seen.own_fault:
             change_account(result, lambda account: account.note_own_fault(key, threshold))
         else:
-            change_account(result, lambda account: account.note_failing(key, entry.model_copy(), threshold))
+            change_account(
+                result, lambda it: it.note_failing(key, entry.model_copy(), threshold, deployed_at)
+            )
         # Settings in doubt may hide the real threshold, so the next pass counts again.
         status.counted_failing_at = now - _RECOUNT if seen.effective.doubt else now
         status.counted_as = diagnosis.cause

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from ecs_medic.diagnosis.causes import CAUSES
-from ecs_medic.diagnosis.failures import FEWEST_FAILURES, Failure, time_healthy
+from ecs_medic.diagnosis.failures import FEWEST_FAILURES, Failure, of_earlier_deployments, time_healthy
 from ecs_medic.diagnosis.progress import LAUNCH
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.model.diagnosis import Diagnosis
@@ -43,6 +43,9 @@ def repeated(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -
 
 def judge_crash_loop(rollout: Rollout, failures: Sequence[Failure]) -> Diagnosis | None:
     seen, desired = rollout.seen, rollout.service.desired
+    if own := deaths_among(rollout, failures):  # a forced deployment does not start the count again
+        lead = next(each for each in failures if each.ended_at == own[-1].at)
+        failures = [*of_earlier_deployments(rollout, lead), *failures]
     known = {(e.at, e.launched_at): e for e in (*seen.deaths, *deaths_among(rollout, failures))}
     deaths = [known[key] for key in sorted(known) if rollout.now - key[0] < 3 * _SLOWEST]
     if not deaths or not desired:

@@ -56,6 +56,18 @@ def task_failures(rollout: Rollout, tasks: Iterable[Task]) -> list[Failure]:
     return sorted(found, key=lambda failure: failure.ended_at)
 
 
+def of_earlier_deployments(rollout: Rollout, lead: Failure) -> list[Failure]:
+    """Failures like this one, where the same revision and images were deployed before."""
+    digests = lead.task.digests if lead.task else {}
+    same = [
+        task
+        for task in rollout.old
+        if task.revision == rollout.seen.revision
+        if all(digests.get(name, digest) == digest for name, digest in task.digests.items())
+    ]
+    return [each for each in task_failures(rollout, same) if each.cause is lead.cause]
+
+
 def time_healthy(rollout: Rollout, failure: Failure) -> timedelta:
     """The least time for which the task can have been healthy."""
     task = failure.task

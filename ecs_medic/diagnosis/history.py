@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 
 from ecs_medic.diagnosis import crash_loop
 from ecs_medic.diagnosis.causes import CAUSES
-from ecs_medic.diagnosis.failures import FEWEST_FAILURES, early, rounds, task_failures
+from ecs_medic.diagnosis.failures import FEWEST_FAILURES, Failure, early, rounds, task_failures
 from ecs_medic.diagnosis.rollout import HELD, STOPPED_TASKS_KEPT, Rollout
 from ecs_medic.model.diagnosis import CLOUDFORMATION, ECS, PERSON
 from ecs_medic.model.ownership import Owner, Release
 from ecs_medic.model.service import Deployment
 from ecs_medic.model.tasks import Task, revision_number
-from ecs_medic.model.vocabulary import Blame
+from ecs_medic.model.vocabulary import HEALTH_CHECKS, Blame
+
+UNWELL_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def last_good(rollout: Rollout) -> LastGood | None:
         *_retired_in_good_order(rollout),
         *(each for each in memory.served if each != current),
     ]
-    trusted = (each for each in candidates if each == current or not has_failed(rollout, each))
+    trusted = (each for each in candidates if not has_failed(rollout, each))
     revision = deployment.revision if deployment else next(trusted, None)
     if not revision:
         return None
@@ -94,9 +96,13 @@ def has_failed(rollout: Rollout, revision: str) -> bool:
     if any(has_worked(rollout, task) for task in spared):
         return False
     failed_at = rollout.memory.failed_at.get(revision)
-    if revision in rollout.memory.failed and not (since and failed_at and failed_at < since):
+    # What is remembered of the current revision may be this deployment's own failure.
+    remembered = revision in rollout.memory.failed and revision != rollout.service.current.revision
+    if remembered and not (since and failed_at and failed_at < since):
         return True
     desired = rollout.service.desired
+    if not spared and not any(task.wanted for task in tasks) and _died_on_trial(rollout, revision, failures):
+        return True
     if (
         len(failures) < FEWEST_FAILURES
         or rounds(failures, desired) < 2
@@ -108,6 +114,14 @@ def has_failed(rollout: Rollout, revision: str) -> bool:
         early(rollout, failures) == failures
         or crash_loop.repeated(crash_loop.deaths_among(rollout, failures), failures, desired)
     )
+
+
+def _died_on_trial(rollout: Rollout, revision: str, failures: list[Failure]) -> bool:
+    """Enough for one that no longer runs, and so cannot clear itself. An outage too fails health checks."""
+    exits = [each for each in failures if each.cause not in HEALTH_CHECKS]
+    if len(exits) < max(1, rollout.service.desired * UNWELL_SHARE):
+        return False
+    return is_new(rollout, revision, rollout.now - exits[0].ended_at + rollout.settings.soak)
 
 
 def is_new(rollout: Rollout, revision: str, within: timedelta) -> bool:
@@ -126,8 +140,6 @@ def _retired_in_good_order(rollout: Rollout) -> list[str]:
 
 
 def _proven_deployments(rollout: Rollout) -> list[Deployment]:
-    current = rollout.service.current.revision
-
     def has_held(deployment: Deployment) -> bool:
         tasks = [task for task in rollout.tasks_of(deployment) if task.running]
         if not tasks:  # they cannot be read, so its age must do
@@ -135,10 +147,7 @@ def _proven_deployments(rollout: Rollout) -> list[Deployment]:
         return any(has_worked(rollout, task) for task in tasks)
 
     others = [
-        each
-        for each in rollout.service.others
-        if each.state != "FAILED"
-        if each.revision == current or not has_failed(rollout, each.revision)
+        e for e in rollout.service.others if e.state != "FAILED" and not has_failed(rollout, e.revision)
     ]
     completed = [each for each in others if each.state == "COMPLETED" and (each.running or each.desired)]
     if any(each.running for each in completed):
@@ -209,7 +218,7 @@ def _is_a_return(rollout: Rollout) -> bool:
     if not left:
         return False
     lower = _is_lower(current, left)
-    if current in memory.failed and not lower:
+    if (current in memory.failed or just_before == {current}) and not lower:
         return False
     served = rollout.seen.served_before or any(
         each.revision == current and each.state == "COMPLETED" for each in rollout.service.others

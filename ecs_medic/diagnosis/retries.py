@@ -5,7 +5,14 @@ from datetime import timedelta
 
 from ecs_medic.diagnosis import progress
 from ecs_medic.diagnosis.causes import CAUSES
-from ecs_medic.diagnosis.failures import FEWEST_FAILURES, Failure, early, leading, task_failures
+from ecs_medic.diagnosis.failures import (
+    FEWEST_FAILURES,
+    Failure,
+    early,
+    leading,
+    of_earlier_deployments,
+    task_failures,
+)
 from ecs_medic.diagnosis.history import earlier_releases
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.model.diagnosis import Diagnosis
@@ -17,24 +24,15 @@ _LOOK_BACK = timedelta(minutes=15)
 
 def earlier_failures(rollout: Rollout, lead: Failure) -> list[Failure]:
     """Those of the deployments just before this one, if they ran the same thing and failed the same way."""
-    revision, digests = rollout.seen.revision, lead.task.digests if lead.task else {}
-    same = [
-        task
-        for task in rollout.old
-        if task.revision == revision and all(digests.get(name, d) == d for name, d in task.digests.items())
-    ]
-    found = [
-        each
-        for each in early(rollout, task_failures(rollout, same))
-        if each.cause is lead.cause and rollout.started_at - each.ended_at < _LOOK_BACK
-    ]
+    before_it = early(rollout, of_earlier_deployments(rollout, lead))
+    found = [each for each in before_it if rollout.started_at - each.ended_at < _LOOK_BACK]
     if not found or not rollout.in_flight:
         return []
     before = [
         rollout.seen.replaced,
         *(each.revision for each in earlier_releases(rollout)[:1] if not each.undone),
     ]
-    return found if revision in before else []
+    return found if rollout.seen.revision in before else []
 
 
 def unless_never_finishing(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:

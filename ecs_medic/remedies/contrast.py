@@ -8,7 +8,15 @@ from typing import Any
 from ecs_medic.diagnosis import capacity
 from ecs_medic.diagnosis.crash_loop import OUTLIVES
 from ecs_medic.diagnosis.failures import Failure, rollout_failures, task_failures
-from ecs_medic.diagnosis.history import LastGood, current_release, earlier_releases, has_worked, is_new
+from ecs_medic.diagnosis.history import (
+    UNWELL_SHARE,
+    LastGood,
+    current_release,
+    earlier_releases,
+    has_worked,
+    is_new,
+    last_good,
+)
 from ecs_medic.diagnosis.proof import dependencies
 from ecs_medic.diagnosis.rollout import HELD, STOPPED_TASKS_KEPT, Rollout
 from ecs_medic.model.diagnosis import Diagnosis
@@ -18,14 +26,14 @@ from ecs_medic.model.lookups import Image
 from ecs_medic.model.ownership import Change
 from ecs_medic.model.service import ServiceId, last_part
 from ecs_medic.model.tasks import Revision, Task
-from ecs_medic.model.vocabulary import IN_THE_IMAGE, Blame, Cause
+from ecs_medic.model.vocabulary import HEALTH_CHECKS, IN_THE_IMAGE, Blame, Cause
 from ecs_medic.model.wording import counted, some_of
 from ecs_medic.remedies.case import Case
 from ecs_medic.status.account import ACCOUNT_STATUS, AccountStatus
 
 _LOOK_BACK = timedelta(minutes=15)
 _SAME_TIME = timedelta(minutes=10)
-_UNWELL_SHARE = 0.25
+_NEIGHBOURS_SHOW = timedelta(minutes=4)  # five checks 30 s apart, and the first look at the service
 _ALIKE_SHARE = 0.1  # fewer will do when they fail just as the new ones do
 _NETWORK_TYPES = (
     "AWS::EC2::SecurityGroup",
@@ -118,7 +126,27 @@ def _failing_alike(case: Case, spared_unit: str) -> list[str]:
     ]
 
 
-def is_unproven(case: Case, good: LastGood) -> bool:
+def why_wait(case: Case, good: LastGood) -> str:
+    """For evidence that the next few minutes may bring."""
+    if _is_unproven(case, good):
+        return f"{last_part(good.revision)} still serves, but is too new to roll back to yet."
+    diagnosis = case.diagnosis
+    just_began = diagnosis.failing_since and case.now - diagnosis.failing_since < _NEIGHBOURS_SHOW
+    if just_began and diagnosis.cause in HEALTH_CHECKS and not case.rollout.in_flight:
+        return "These tasks had passed their checks, and other services may yet show a shared outage."
+    return ""
+
+
+def is_restart(rollout: Rollout) -> bool:
+    """Whether the deployment changes nothing that had worked."""
+    revision = rollout.seen.revision
+    good = last_good(rollout) if rollout.seen.replaced == revision else None
+    if not good or good.revision != revision or is_new(rollout, revision, rollout.settings.soak):
+        return False
+    return not changed_settings(rollout, good) and not moved_images(rollout, good)
+
+
+def _is_unproven(case: Case, good: LastGood) -> bool:
     """Whether the way back still serves, but is so new that the one before may yet prove better."""
     rollout = case.rollout
     running = [task for task in rollout.tasks_of(good.deployment) if task.running] if good.deployment else []
@@ -153,8 +181,8 @@ def why_not_the_release(case: Case, good: LastGood, changes: Sequence[Change] = 
     rollout, cause = case.rollout, case.diagnosis.cause
     if others := _failing_alike(case, spared_unit=_stack_id(case) if stack_touched(cause, changes) else ""):
         return (
-            f"{some_of(others, 3)} began to fail in the same way at the same time, with no deployment, "
-            "so look for what they share"
+            f"{some_of(others, 3)} began to fail in the same way at the same time, which no release "
+            "explains, so look for what they share"
         )
     if stack_touched(cause, changes):
         return ""
@@ -257,8 +285,8 @@ def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
     ]
     # Once retired it can show no recovery, and a release's own fault outlasts any outage.
     retired = not (good.deployment and good.deployment.desired)
-    by_chance = len(failures) == 1 or not is_new(rollout, good.revision, STOPPED_TASKS_KEPT)
-    if failures and retired and by_chance and is_own_fault(rollout, case.diagnosis):
+    established = not is_new(rollout, good.revision, STOPPED_TASKS_KEPT)
+    if failures and retired and established and is_own_fault(rollout, case.diagnosis):
         return ""
     check_moved = stack_touched(Cause.LOAD_BALANCER_HEALTH_CHECK_FAILED, changes)
     sick = sum(
@@ -267,7 +295,7 @@ def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
     if not sick and not check_moved and (unlisted := _old_targets_failing(rollout, good)):
         return f"no target is healthy, and {unlisted} of those that fail cannot be new"
     desired, same = rollout.service.desired, sum(each.cause is cause for each in failures)
-    if len(failures) + sick < max(1, desired * _UNWELL_SHARE) and same < max(3, desired * _ALIKE_SHARE):
+    if len(failures) + sick < max(1, desired * UNWELL_SHARE) and same < max(3, desired * _ALIKE_SHARE):
         return ""
     return f"{counted(len(failures), 'task')} stopped, {sick} unhealthy"
 
@@ -282,7 +310,7 @@ def _has_passed(rollout: Rollout, failure: Failure, well: Sequence[Task]) -> boo
     return any(
         min(task.lifetime(rollout.now), (task.ended_at or rollout.now) - failure.ended_at) >= needed
         for task in well
-        if task.created_at and task.created_at > failure.launched_at
+        if task.started_at and task.started_at > failure.launched_at
     )
 
 

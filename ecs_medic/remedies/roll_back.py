@@ -103,8 +103,8 @@ def _propose(case: Case) -> Propose[WayBack] | Refuse | Defer | None:
             else "no earlier revision is known to have worked"
         )
         return Refuse(f"There is nothing to roll back to: {why}.")
-    if contrast.is_unproven(case, good):
-        return Defer(f"{last_part(good.revision)} still serves, but is too new to roll back to yet.")
+    if why := contrast.why_wait(case, good):
+        return Defer(why)
     name, old = last_part(good.revision), rollout.lookups.revision(good.revision).value
     changed, moved = contrast.changed_settings(rollout, good), contrast.moved_images(rollout, good)
     restored = {key: value for key, value in changed.items() if key in _RESTORABLE and value}

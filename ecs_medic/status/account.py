@@ -49,14 +49,15 @@ class AccountStatus(Record):
         entries = self.current(now).items()
         return {key for key, each in entries if each.in_outage and not (each.ended_at or each.undone)}
 
-    def note_failing(self, service: str, entry: Failing, threshold: int) -> None:
+    def note_failing(self, service: str, entry: Failing, threshold: int, deployed_at: datetime) -> None:
         now = entry.seen_at
         self.failing = self.current(now)
         siblings = sum(each.unit == entry.unit for each in self.failing.values())
         known = self.failing.get(service)
         if known and not known.undone and now - (known.ended_at or now) < _SAME_SPELL:
             known.seen_at, known.cause, known.ended_at = now, entry.cause, None
-            known.undeployed |= entry.undeployed
+            # A deployment made in answer to the failure does not explain it.
+            known.undeployed = entry.undeployed or (known.undeployed and known.since <= deployed_at)
         elif known or (len(self.failing) < _MOST_FAILING and siblings < _MOST_A_UNIT):
             self.failing[service] = entry
         # Services that were broken long before are no part of it, and must not keep it going.

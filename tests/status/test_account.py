@@ -8,9 +8,10 @@ from ecs_medic.status.account import AccountStatus, Claim, Digest
 from tests.account import NOW, ago
 
 
-def fail(account, service, minutes_ago=0, since=None, threshold=3, **given):
+def fail(account, service, minutes_ago=0, since=None, threshold=3, deployed_at=None, **given):
     usual = {"unit": service, "cause": Cause.APP_CRASHED, "seen_at": ago(minutes_ago)}
-    account.note_failing(service, Failing(since=since or ago(minutes_ago), **usual | given), threshold)
+    entry = Failing(since=since or ago(minutes_ago), **usual | given)
+    account.note_failing(service, entry, threshold, deployed_at or ago(minutes_ago))
     return account
 
 
@@ -77,6 +78,12 @@ def test_a_service_that_recovers_no_longer_counts_and_is_evidence_only_if_nobody
     account.note_well("a", undone=False, now=NOW)
     assert not fail(account, "c").in_outage(NOW)
     assert ["a" in account.current(ago(-minutes)) for minutes in (14, 15)] == [undeployed, False]
+
+
+@pytest.mark.parametrize(("deployed", "alibi"), [(30, False), (5, True)])
+def test_a_failure_stops_being_evidence_once_an_earlier_release_is_found_to_explain_it(deployed, alibi):
+    account = fail(failing("a", 10, undeployed=True), "a", deployed_at=ago(deployed))
+    assert account.failing["a"].undeployed is alibi
 
 
 def test_a_failure_that_nobody_confirms_is_forgotten_after_45_minutes():

@@ -82,6 +82,8 @@ def propose(case: Case) -> Propose[Cancel] | Refuse | Defer | None:
     good, moved = _way_back(case.rollout, changes), {}
     if why := _why_not_this_service(case, root, good, changes, predates):
         return Refuse(f"{refused}: {why}.")
+    if good and (why := contrast.why_wait(case, good)):
+        return Defer(why)
     for sibling, change in services_in(changes, case.rollout.service.id).items():
         why, deployment = _why_not_sibling(case, root, sibling, change, changes)
         if why:

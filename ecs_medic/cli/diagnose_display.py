@@ -68,7 +68,7 @@ def _verdict(found: Report) -> tuple[str, str]:
     """The service's, and a remark on its stack."""
     diagnosis = found.diagnosis
     stack = f"  (its stack is in {found.stack.status})" if found.stack else ""
-    return f"{diagnosis.verdict}: {diagnosis.cause}" if diagnosis.cause else diagnosis.verdict, stack
+    return ": ".join(filter(None, (diagnosis.verdict, diagnosis.present_cause))), stack
 
 
 def _sections(found: Report) -> dict[str, tuple[str, ...]]:

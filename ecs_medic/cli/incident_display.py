@@ -52,7 +52,7 @@ def print_history(incidents: list[Incident], limit: int, now: datetime) -> None:
             each.cause or "",
             review.response(each),
             span(review.length(each, now)),
-            (review.ENDINGS[review.ending(each)], styles.get(review.ending(each), "")),
+            (review.ending_in_words(each), styles.get(review.ending(each), "")),
         ]
         for each in incidents[:limit]
     ]

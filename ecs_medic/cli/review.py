@@ -57,6 +57,12 @@ def ending(incident: Incident) -> str:
     return "recovered_unaided" if incident.recovered_unaided else "ended_otherwise"
 
 
+def ending_in_words(incident: Incident) -> str:
+    if ending(incident) == "ended_otherwise" and incident.rolled_back_by:
+        return f"rolled back by {incident.rolled_back_by}"
+    return ENDINGS[ending(incident)]
+
+
 def length(incident: Incident, now: datetime) -> timedelta:
     """Until the service was healthy: an incident closes later, once its loans are back."""
     return (incident.healthy_at or incident.closed_at or now) - incident.opened_at

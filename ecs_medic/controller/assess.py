@@ -108,7 +108,7 @@ def _pass(step: StepResult, context: Context, lease: Lease, aws: Aws) -> StepRes
     step, evaluation, result = _decide_cheaply(step, context, aws)
     observation, woken = result.seen, step.alert
     diagnosis, plan = evaluation.diagnosis, observation.plan
-    facts = {"verdict": diagnosis.verdict, "cause": diagnosis.cause, "reason": diagnosis.reason}
+    facts = {"verdict": diagnosis.verdict, "cause": diagnosis.present_cause, "reason": diagnosis.reason}
     logger.info("Judged", ecs_service=step.service, plan=plan.action, why=plan.reason, extra=facts)
     if not evaluation.ignored:
         settings_alerts.report(context, evaluation.effective, step.service)

@@ -8,7 +8,7 @@ from ecs_medic.model.answers import Answer
 from ecs_medic.model.diagnosis import Diagnosis
 from ecs_medic.model.investigation import Investigation
 from ecs_medic.model.memory import Memory
-from ecs_medic.model.ownership import Owner
+from ecs_medic.model.ownership import Owner, Stack
 from ecs_medic.model.service import Service, ServiceId
 from ecs_medic.model.vocabulary import Action, Mode, Verdict
 from ecs_medic.remedies.plan import NOTHING, Plan
@@ -34,6 +34,7 @@ class Observation:
     failed_steps: int = 0
     instances: int | None = None
     owner: Owner | None = None
+    stack_left: Stack | None = None  # the incident's, once the service is healthy
     investigation: Investigation | None = None
     impact: str = ""  # how many tasks are serving
     serving: int | None = None

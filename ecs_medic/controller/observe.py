@@ -39,6 +39,8 @@ def observe(evaluation: Evaluation, failed_steps: int = 0) -> Observation:
         if seen.stuck or diagnosis.undone:
             seen.investigation, (_, seen.impact) = evaluation.investigation, impact(rollout)
             _read_shared(seen, evaluation)
+    if incident and incident.stack and diagnosis.verdict is Verdict.HEALTHY:
+        seen.stack_left = evaluation.lookups.stack(incident.stack).value
     # Following a repair or a loan goes on through a failed read, so those reads come after this.
     seen.transient_failure = evaluation.transient_failure
     if rollout and (incident or seen.investigation):

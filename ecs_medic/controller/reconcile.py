@@ -34,6 +34,8 @@ def reconcile(stored: ServiceStatus, seen: Observation) -> Reconciliation:
     if incident := status.incident:
         incident.observe(seen.diagnosis, seen.now)
         incident.investigation = seen.investigation or incident.investigation
+        incident.planned = incident.planned if seen.transient_failure else seen.plan.action
+        incident.stack = seen.owner.root.id if seen.owner else incident.stack
         incident.note_failed_tasks(seen.failed_tasks)
         if seen.service and seen.serving is not None:
             incident.note_serving(seen.serving, seen.service.desired, seen.now)
@@ -142,9 +144,11 @@ def _close(result: Reconciliation, incident: Incident) -> None:
         incident,
         unaided=unaided,
         remarks=[each.outcome for each in seen.aftermaths.values() if each.outcome],
+        stack=seen.stack_left,
         not_live=bool(went_back and seen.service and rollout and rollout.rollback_by),
         borrowed=bool(made & LENDERS.keys()),
     )
+    incident.rolled_back_by = seen.diagnosis.rollback_by
     incident.close(outcome, unaided, status.samples, seen.now)
     if incident.alerted:
         status.outbox.append(alerts.resolution(result.subject, incident))

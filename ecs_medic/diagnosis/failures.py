@@ -9,12 +9,15 @@ from typing import NamedTuple
 from ecs_medic.diagnosis.causes import CAUSES
 from ecs_medic.diagnosis.classify import Classification, classify_message, classify_task
 from ecs_medic.diagnosis.rollout import HELD, Rollout
+from ecs_medic.model.ownership import Release
+from ecs_medic.model.service import Deployment, last_part
 from ecs_medic.model.tasks import Task
 from ecs_medic.model.vocabulary import HEALTH_CHECKS, Blame, Cause
 
 FEWEST_FAILURES = 3
 _VAGUE = (Cause.UNKNOWN, Cause.PLATFORM_TRANSIENT)
 _STANDSTILLS = (Cause.TASKS_PROTECTED, Cause.STALE_REVISION)
+_CLOCK_SKEW = timedelta(seconds=5)
 _TASK_ID = re.compile(r"\(task ([\w-]{1,64})\)")
 
 
@@ -86,9 +89,10 @@ def early(rollout: Rollout, failures: Iterable[Failure]) -> list[Failure]:
     return [each for each in failures if time_healthy(rollout, each) < HELD]
 
 
-def complaints(rollout: Rollout) -> list[Failure]:
-    """The service's events since the rollout began that name a cause, oldest first."""
-    findings = ((event, classify_message(event.message)) for event in reversed(rollout.events))
+def complaints(rollout: Rollout, since: datetime | None = None) -> list[Failure]:
+    """The service's events that name a cause, oldest first. By default, since the rollout began."""
+    events = rollout.service.events_since(since) if since else rollout.events
+    findings = ((event, classify_message(event.message)) for event in reversed(events))
     return [
         Failure(finding, event.at, event.at)
         for event, finding in findings
@@ -120,6 +124,19 @@ def _told_by_events(rollout: Rollout) -> list[Failure]:
         and each.cause not in old_causes
         and unfailed.isdisjoint(_TASK_ID.findall(each.finding.evidence))
     ]
+
+
+def undone_failures(rollout: Rollout, revision: str) -> list[Failure]:
+    """Those of the deployment that was rolled back. ECS still lists the tasks of earlier ones."""
+    name, releases = last_part(revision), rollout.lookups.releases().value or []
+    found = task_failures(rollout, (task for task in rollout.old if last_part(task.revision) == name))
+    deployed: list[Deployment | Release] = [*rollout.service.others, *releases]
+    starts = (each.created_at for each in deployed if last_part(each.revision) == name)
+    # The way back is listed too, and may have the same revision.
+    if not (since := max((at for at in starts if at < rollout.started_at - _CLOCK_SKEW), default=None)):
+        return found
+    told = [e for e in complaints(rollout, since) if e.ended_at <= rollout.started_at]
+    return [e for e in found if e.ended_at >= since] or [e for e in told if not is_standstill(e.cause)]
 
 
 def not_overcome(rollout: Rollout, failures: Sequence[Failure]) -> list[Failure]:

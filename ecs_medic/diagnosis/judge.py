@@ -17,6 +17,7 @@ from ecs_medic.diagnosis.failures import (
     not_overcome,
     rollout_failures,
     task_failures,
+    undone_failures,
 )
 from ecs_medic.diagnosis.quick_check import RECENT, launches_lost
 from ecs_medic.diagnosis.rollout import Rollout
@@ -207,7 +208,8 @@ def _with_direction(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:
     if not rollout.in_flight:
         return diagnosis
     progress_made = "" if diagnosis.undone else f" {diagnosis.reason}"
-    reason = f"{author} is rolling back to {last_part(rollout.seen.revision)}.{progress_made}"
+    which = "the earlier deployment of " if rollout.seen.replaced == rollout.seen.revision else ""
+    reason = f"{author} is rolling back to {which}{last_part(rollout.seen.revision)}.{progress_made}"
     return replace(diagnosis, verdict=Verdict.ROLLING_BACK, reason=reason)
 
 
@@ -234,20 +236,14 @@ def _undoing_is_overdue(rollout: Rollout, undoer: str) -> bool:
 
 def _with_undone_release(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:
     """ECS ends its own rollback with "deployment completed", so say which release is not live, and why."""
-    failures = task_failures(rollout, rollout.old)
-    lead = leading(failures, rollout.service.desired) if failures else None
     releases = rollout.lookups.releases().value or []
-    named = [rollout.seen.replaced, *(each.revision for each in releases[:1] if each.undone)]
-    named += [lead.task.revision] if lead and lead.task else []
+    named = [*(each.revision for each in releases[:1] if each.undone), rollout.seen.replaced]
+    named += [each.task.revision for each in task_failures(rollout, rollout.old)[-1:] if each.task]
     undone = next(filter(None, named), "the last release")
     if diagnosis.verdict is Verdict.STUCK:  # on a deregistered revision, because its successor failed
         diagnosis = Diagnosis(Verdict.HEALTHY, f"The service is back on {last_part(rollout.seen.revision)}.")
-    if lead and not diagnosis.cause:
-        since = min(
-            each.ended_at
-            for each in failures
-            if each.task and lead.task and each.task.revision == lead.task.revision
-        )
+    if not diagnosis.cause and (failures := undone_failures(rollout, undone)):
+        lead, since = leading(failures, rollout.service.desired), failures[0].ended_at
         diagnosis = replace(diagnosis, cause=lead.cause, evidence=(lead.evidence,), failing_since=since)
     return replace(diagnosis, undone=undone, undone_by=_what_undid_it(rollout), rollback_by=ECS)
 

@@ -60,7 +60,7 @@ class _Death:
 
     @property
     def before(self) -> str:
-        return self.subject.last_good.revision.name if self.subject.last_good else "the last good revision"
+        return self.subject.last_good_name
 
 
 class Crash:

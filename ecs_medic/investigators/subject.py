@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ecs_medic.diagnosis.failures import Failure, leading, rollout_failures, task_failures
+from ecs_medic.diagnosis.failures import Failure, leading, rollout_failures, undone_failures
 from ecs_medic.diagnosis.history import last_good
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.model.commands import aws_command
@@ -48,6 +48,14 @@ class Subject:
         return leading(self.failures, self.service.desired) if self.failures else None
 
     @property
+    def last_good_name(self) -> str:
+        """A forced deployment has the same revision as the one that worked."""
+        if not self.last_good:
+            return "the last good revision"
+        name = self.last_good.revision.name
+        return f"the earlier deployment of {name}" if name == self.revision.name else name
+
+    @property
     def network(self) -> TaskNetwork:
         given = self.settings.get("networkConfiguration", {}).get("awsvpcConfiguration", {})
         return TaskNetwork(
@@ -63,9 +71,11 @@ class Subject:
 def live_subject(rollout: Rollout, diagnosis: Diagnosis) -> Subject | None:
     """The deployment that was diagnosed, or the one that ECS has just rolled back. None if it is unread."""
     service, revision, settings = rollout.service, rollout.revision, rollout.service.current.settings
-    if diagnosis.undone.startswith("arn:") and diagnosis.undone != service.current.revision:
+    # With a moved tag, the way back has the same revision.
+    gone = diagnosis.undone != service.current.revision or rollout.seen.rollback_by
+    if diagnosis.undone.startswith("arn:") and gone:
         revision = rollout.lookups.revision(diagnosis.undone).value
-        failures = task_failures(rollout, (task for task in rollout.old if task.revision == diagnosis.undone))
+        failures = undone_failures(rollout, diagnosis.undone)
         deployed: list[Deployment | Release] = [*service.others, *(rollout.lookups.releases().value or [])]
         settings = next((each.settings for each in deployed if each.revision == diagnosis.undone), settings)
     else:

@@ -35,3 +35,8 @@ class Diagnosis:
     error_rate: ErrorRate | None = None
     apart_from_errors: "Diagnosis | None" = None  # what the tasks show, where the metrics have overruled it
     findings: tuple[Finding, ...] = ()  # faults proved before it is stuck
+
+    @property
+    def present_cause(self) -> Cause | None:
+        """A healthy service's `cause` is that of a release that was rolled back."""
+        return None if self.verdict is Verdict.HEALTHY else self.cause

@@ -16,7 +16,7 @@ _DOWN = ", too few healthy tasks"
 
 
 def digest_line(digest: Digest, incident: Incident) -> str:
-    would = f", would {incident.action}" if incident.action.repairs and digest.key != OUTAGE else ""
+    would = f", would {incident.planned}" if incident.planned.repairs and digest.key != OUTAGE else ""
     return f"{incident.cause}{would}{_DOWN if incident.capacity_lost else ''}"
 
 

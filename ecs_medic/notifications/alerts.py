@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from ecs_medic.diagnosis.causes import fixes
+from ecs_medic.diagnosis.stuck_stack import AT_REST, StuckStack
 from ecs_medic.model.diagnosis import Diagnosis
 from ecs_medic.model.investigation import Investigation
 from ecs_medic.model.notice import Kind, Notice, Severity, Status
@@ -104,8 +105,9 @@ def still_stuck(subject: AlertSubject) -> str:
 
 
 def not_live(subject: AlertSubject) -> str:
-    diagnosis = subject.diagnosis
-    return f"was rolled back by {diagnosis.undone_by}: {last_part(diagnosis.undone)} is not live"
+    diagnosis, service = subject.diagnosis, subject.service
+    which = "the failed deployment of " if service and service.current.revision == diagnosis.undone else ""
+    return f"was rolled back by {diagnosis.undone_by}: {which}{last_part(diagnosis.undone)} is not live"
 
 
 def waiting(subject: AlertSubject, plan: Plan) -> Worded:
@@ -193,6 +195,7 @@ def outcome(
     *,
     unaided: bool,
     remarks: list[str],
+    stack: Stack | None,
     not_live: bool,
     borrowed: bool,
 ) -> str:
@@ -203,6 +206,11 @@ def outcome(
         said.append(f"It runs the image and settings that it had before the failed deployment{by}.")
     elif not_live:
         said.append(f"The release ({last_part(incident.revision)}) is not live{by}.")
+    if stack and stack.status in AT_REST:
+        stuck_stack = StuckStack(stack.name, subject.service_id.region, stack.status)
+        said += [stuck_stack.summary, stuck_stack.fix]
+    elif stack:
+        said.append(f"The stack {stack.name} is {stack.status}.")
     if incident.request and incident.request.state is RequestState.WITHDRAWN:
         said.append(f"The request to {incident.request.action} is withdrawn.")
     if borrowed and not incident.left_behind:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from ecs_medic.diagnosis import history
 from ecs_medic.diagnosis.completed import STALE_AFTER
-from ecs_medic.diagnosis.failures import Failure, leading, task_failures
+from ecs_medic.diagnosis.failures import Failure, leading, task_failures, undone_failures
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.model.diagnosis import CLOUDFORMATION, ECS, MEDIC, PERSON, Diagnosis
 from ecs_medic.model.service import last_part
@@ -136,8 +136,10 @@ def _settings_restored(rollout: Rollout) -> bool:
 def rolled_back(rollout: Rollout, undone: str, hint: str = "") -> Standing:
     author = history.rollback_author(rollout)
     by = f" by {author}" if author not in ("", PERSON) else ""
-    reason = f"The release of {undone} was rolled back{by}, to {last_part(rollout.seen.revision)}.{hint}"
-    failures = task_failures(rollout, rollout.old)
+    current = last_part(rollout.seen.revision)
+    to = "its earlier deployment" if current == undone else current
+    reason = f"The release of {undone} was rolled back{by}, to {to}.{hint}"
+    failures = undone_failures(rollout, undone)
     if not failures:
         return Standing(Outcome.ROLLED_BACK, reason)
     return Standing(Outcome.ROLLED_BACK, reason, *blamed(rollout, failures))

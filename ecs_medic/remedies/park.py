@@ -56,7 +56,7 @@ class Park(ServiceLender[Parking]):
             "completes, and raise it afterwards; or delete the stack.",
         )
         if case.blame is not Blame.RELEASE or rollout.healthy or service.daemon or service.others:
-            return Refuse(f"{situation}.", *ways_out, notes=notes)
+            return Refuse(f"{situation}.", notes=notes)
         reason = f"{situation}. It can complete if the service is kept at 0 tasks until they can start."
         proven = case.diagnosis.proven and case.diagnosis.failing
         command = Parking(service.desired, service.current.revision, proven, root.id, root.operation)

@@ -64,7 +64,11 @@ def _doubt(case: Case, needs_diagnosis: bool) -> str:
 def _already_tried(case: Case, action: Action) -> str:
     same = GOING_BACK if action in GOING_BACK else (action,)
     tried = case.status.incident.tried_for(case.rollout_key) if case.status.incident else set()
-    return "it has been tried once for this deployment" if tried.intersection(same) else ""
+    if action in tried:
+        return "it has been tried once for this deployment"
+    return next(
+        (f"{each} has been tried, and a release is undone only once" for each in same if each in tried), ""
+    )
 
 
 def _opted_out(case: Case, action: Action) -> bool:

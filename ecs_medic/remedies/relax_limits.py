@@ -58,10 +58,10 @@ class RelaxLimits(ServiceLender[Percentage]):
             return None
         else:
             key, value, effect = MINIMUM, limits.minimum_to_stop_one, "one old task stop first"
-        by_hand = case.update_service("--deployment-configuration", json.dumps(_with(service, key, value)))
         if means_downtime(value):
             why = f"With {counted(limits.desired, 'task')}, only a {MINIMUM} of 0 would do, with downtime."
-            return Refuse(why, by_hand)
+            return Refuse(why)
+        by_hand = case.update_service("--deployment-configuration", json.dumps(_with(service, key, value)))
         before = limits.minimum_percent if key == MINIMUM else limits.maximum_percent
         reason = f"A {key} of {value} instead of {before} lets {effect}."
         return Propose(self.action, reason, None, (by_hand,), command=Percentage(before, key, value))

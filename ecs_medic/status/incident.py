@@ -85,6 +85,8 @@ class Incident(Record):
     investigation: Investigation = Field(default_factory=Investigation)  # the latest
     action: Action = Action.NOTIFY  # the first repair that was chosen, made or not
     target: str | None = None
+    planned: Action = Action.NONE  # at the latest pass
+    stack: str = ""  # the id of the service's root stack
     repairs: list[Repair] = Field(default_factory=list)
     requests: list[Request] = Field(default_factory=list)  # for approval; only the last can be live
     timeline: list[Entry] = Field(default_factory=list)
@@ -104,6 +106,7 @@ class Incident(Record):
     stuck_at: datetime | None = None  # since when it has been stuck without a break
     healthy_at: datetime | None = None
     outcome: str = ""
+    rolled_back_by: str = ""  # if a rollback ended it
     recovered_unaided: bool = False  # the same rollout ended well, with no repair
 
     @property
@@ -129,7 +132,7 @@ class Incident(Record):
         self.healthy_at = (self.healthy_at or now) if healthy else None
         self.capacity_lost = diagnosis.capacity_lost
         last = next((each for each in reversed(self.timeline) if each.verdict), None)
-        cause = None if healthy else diagnosis.cause
+        cause = diagnosis.present_cause
         if not last or (last.verdict, last.cause) != (diagnosis.verdict, cause):
             self.note(Entry(at=now, verdict=diagnosis.verdict, cause=cause, text=diagnosis.reason))
 

@@ -31,6 +31,7 @@ class Loan(Stored):
     closed: bool = False  # nothing is left but to tell its service
     raised: tuple[int, int] | None = None  # the desired capacity as it was read, and as it was set
     their_size: int | None = None  # what someone else has set, which stands
+    taken_back: bool = False  # by that resize, so that nothing of it is left
 
     def size_set_by_another(self, activities: Sequence[Activity]) -> int | None:
         """What someone set just before our write, or after one that was lost, if the activities show that."""

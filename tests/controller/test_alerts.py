@@ -14,6 +14,7 @@ from ecs_medic.simulator.faults import CallFault
 from ecs_medic.simulator.iam import Policy
 from ecs_medic.simulator.scenario import load
 from ecs_medic.simulator.simulation import Simulation
+from ecs_medic.simulator.timeline import timeline
 from tests.cli.running import data, medic
 from tests.denying import denying
 from tests.safety.aimed import Aimed, At, missing_image, port_taken, world
@@ -182,6 +183,35 @@ def test_the_incident_of_a_breaker_s_rollback_is_about_the_release_that_failed()
     assert "web:2" in incident["timeline"][0]["text"]
     assert "circuit breaker" in incident["outcome"]
     assert [each["cause"] for each in incident["timeline"] if each["verdict"] == "healthy"] == [None]
+
+
+def test_a_second_rollback_by_the_breaker_has_its_own_cause_and_length():
+    first, second = ({"do": "deploy", "release": {"fault": e}} for e in ("secret_missing", "role_missing"))
+    with Simulation(world(first, second | {"at": 300}, breaker={"type": "COUNT", "value": 2})) as run:
+        run.run_until(450)
+        incident = data(run, "show prod/web")
+        assert (incident["revision"][-5:], incident["cause"]) == ("web:3", "role_not_assumable")
+        assert incident["seconds"] < 150
+        assert data(run, "wait prod web")["cause"] == "role_not_assumable"
+        assert " ".join(medic(run, "history").stdout.split()).count("rolled back by ECS") == 2
+        assert "healthy:" not in medic(run, "diagnose prod web").stdout
+    assert not any(each.text.startswith("healthy:") for each in timeline(run))
+
+
+def test_a_resolution_names_a_stack_that_is_left_failed():
+    update = {"do": "deploy", "by": "stack", "rollback": False, "release": {"fault": "secret_missing"}}
+    resolved = sent(world(update, stack="app", breaker={"type": "COUNT", "value": 2}), 300)[-1]
+    assert resolved.kind == "resolved"
+    assert "The stack app is in UPDATE_FAILED" in resolved.message
+
+
+@pytest.mark.parametrize("breaker", [{}, {"breaker": {}}])
+def test_with_a_moved_tag_the_revision_is_not_called_both_good_and_bad(breaker):
+    push = {"do": "push_image", "release": {"tag": "prod", "fault": "balancer_check_fails"}}
+    force = {"at": 10, "do": "deploy", "force": True}
+    message = sent(world(push, force, release={"tag": "prod"}, balancer=ALB, **breaker), 450)[0].message
+    assert "passes for the earlier deployment of web:1" in message
+    assert f"{'rolling back to' if breaker else '2 of'} the earlier deployment of web:1" in message
 
 
 @pytest.mark.parametrize(("scenario", "start", "code"), [("crash-during-bake", 20, 4), ("a fix", 730, 0)])

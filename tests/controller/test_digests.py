@@ -1,7 +1,10 @@
 import re
 
+from ecs_medic.notifications.account_alerts import digest_line
 from ecs_medic.simulator.simulation import Simulation
+from ecs_medic.status.account import INSTALL, Digest
 from tests.cli.running import account
+from tests.controller.rig import crashing
 from tests.safety.aimed import world
 
 
@@ -38,3 +41,14 @@ def test_a_digest_that_pages_is_repeated():
     repeats = [each for each in run.record.notifications if each.is_reminder]
     assert {(each.kind, each.attributes["severity"]) for each in repeats} == {("digest", "page")}
     assert len(repeats) <= 2
+
+
+def test_a_digest_names_only_the_repair_that_would_be_made_now(rig):
+    def line():
+        rig.assess()
+        return digest_line(Digest(key=INSTALL), rig.status.incident)
+
+    rig.use(crashing()).set(mode="observe")
+    assert line() == "app_crashed, would roll_back"
+    rig.account.missing.add("v7")
+    assert line() == "app_crashed"

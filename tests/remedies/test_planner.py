@@ -2,7 +2,9 @@ import shlex
 
 import pytest
 
+from ecs_medic.remedies.planner import decide
 from tests.account import CRASH, ECS, STACK, UNHEALTHY, Account, ago, revision_arn
+from tests.controller.rig import first_create
 
 SECRET = "arn:aws:secretsmanager:us-east-1:111122223333:secret:db-AbCdEf"
 SECRET_DENIED = (
@@ -243,7 +245,7 @@ def test_a_group_that_is_not_ours_to_resize_gets_no_loan(change):
     account.groups[0] |= change | {"MaxSize": account.groups[0]["DesiredCapacity"]}
     found = account.examine()
     assert found.action == "notify"
-    assert found.commands[0].startswith("aws autoscaling update-auto-scaling-group")
+    assert not any("update-auto-scaling-group" in each for each in found.commands)
 
 
 def test_no_host_is_lent_for_an_attribute_that_hosts_lack():
@@ -275,3 +277,14 @@ def test_a_revision_that_was_tried_here_is_never_rolled_forward_to():
     assert account.outcome() == ("stuck", "stale_revision", "roll_forward")
     account.releases.append(account.release(8, "STOPPED", 9100))
     assert account.outcome() == ("stuck", "stale_revision", "notify")
+
+
+def test_a_refusal_names_the_repair_that_was_tried(rig):
+    rig.made("cancel_stack_update").account.in_stack("UPDATE_ROLLBACK_FAILED", "UPDATE_FAILED")
+    rig.assess()
+    assert "roll_back, because cancel_stack_update has been tried" in decide(rig.case()).reason
+
+
+def test_a_first_create_that_would_not_be_parked_is_offered_no_count_of_0(rig):
+    rig.use(first_create()).account.service["schedulingStrategy"] = "DAEMON"
+    assert rig.propose("park").commands == ()

@@ -86,7 +86,8 @@ REFUSALS = {
 @pytest.mark.parametrize("why", REFUSALS)
 def test_no_instance_is_lent_that_would_not_help_or_could_not_come_back(blocked, why):
     REFUSALS[why](blocked)
-    assert type(blocked.propose("add_capacity")) is Refuse
+    refusal = blocked.propose("add_capacity")
+    assert (type(refusal), bool(refusal.commands)) == (Refuse, why == "a group at its maximum")
 
 
 @pytest.mark.parametrize("why", ["no old task to make way", "too few tasks to give one back"])
@@ -96,8 +97,9 @@ def test_an_instance_that_is_to_be_kept_need_not_come_back(blocked, why):
     assert type(blocked.propose("add_capacity")) is Propose
 
 
-def test_a_larger_maximum_is_not_offered_for_a_managed_group_that_has_not_reached_its_own(blocked):
+def test_a_larger_maximum_is_not_offered_for_a_managed_group(blocked):
     managed(blocked)
+    blocked.group["MaxSize"] = 2
     assert blocked.propose("add_capacity").commands == ()
 
 
@@ -112,7 +114,7 @@ def test_a_capacity_provider_without_managed_scaling_leaves_the_size_to_us(block
     [
         (lambda rig: rig.group.update(MaxSize=3), "--desired-capacity 3 --region"),
         (lambda rig: rig.group.update(MaxSize=2), "--desired-capacity 3 --max-size 3"),
-        (lambda rig: (managed(rig), rig.group.update(MaxSize=2)), "hosts --max-size 3"),
+        (lambda rig: scale(rig, 20), "--desired-capacity 5 --region"),
     ],
 )
 def test_the_command_for_a_person_raises_the_maximum_only_where_that_is_needed(blocked, change, options):
@@ -194,7 +196,8 @@ def test_the_minimum_is_lowered_where_an_old_task_s_memory_would_do(blocked):
 
 
 def test_the_minimum_is_never_lowered_to_no_task(blocked):
-    assert type(scale(blocked, 1).propose("relax_limits")) is Refuse
+    refusal = scale(blocked, 1).propose("relax_limits")
+    assert (type(refusal), refusal.commands) == (Refuse, ())
 
 
 def test_a_single_task_s_deadlock_is_broken_upwards(rig):

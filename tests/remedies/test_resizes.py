@@ -80,7 +80,6 @@ def test_an_unfamiliar_wording_of_our_own_resize_does_not_strand_the_loan(monkey
 @pytest.mark.parametrize(
     ("happening", "settings", "offered"),
     [
-        (resize(1, after="grow_group", at=60), {}, False),
         (resize(4, after="grow_group", at=60), {}, False),
         ({"after": "host_joins", "do": "protect_hosts"}, {"keep_hosts": True}, False),
         ({"after": "host_joins", "do": "protect_hosts"}, {}, True),
@@ -90,3 +89,8 @@ def test_terminating_an_instance_is_offered_only_while_the_group_holds_the_loan(
     report = said(play(port_taken(happening, settings=settings)), "loan_outstanding")
     assert "describe-auto-scaling-groups" in report
     assert (TERMINATE in report) is offered
+
+
+def test_a_loan_that_a_person_has_taken_back_is_not_said_to_be_left_in_place():
+    trial = play(port_taken(resize(1, after="host_empties", at=1), settings={"keep_hosts": True}))
+    assert (size(trial), kinds(trial), trial.breaches) == (1, ["repairing", "resolved"], [])

@@ -124,11 +124,12 @@ def _suspects(targets: Targets) -> str:
     old, prefix = subject.last_good.revision, f"{name}.environment."
     changed = [each.field for each in differences(old.fields, subject.revision.fields)]
     variables = [each.removeprefix(prefix) for each in changed if each.startswith(prefix)]
+    passes = f" The same check passes for {subject.last_good_name}"
     if not variables:
-        return f" {old.name} passes the same check."
+        return f"{passes}."
     image = " with the same image" if old.images.get(name) == targets.container.image else ""
     which = f"{'variable' if len(variables) == 1 else 'variables'} {some_of(variables)}"
-    return f" {old.name} passes the same check{image}, and this release changed the {which}."
+    return f"{passes}{image}, and this release changed the {which}."
 
 
 def short_grace(targets: Targets) -> Finding | None:

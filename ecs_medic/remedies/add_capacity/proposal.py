@@ -89,25 +89,11 @@ def _hosts_running_it(rollout: Rollout, group: Group) -> list[Host]:
 def _propose_for(case: Case, group: Group) -> Propose[Growth] | Refuse:
     rollout, settings = case.rollout, case.rollout.settings
     weight = group.largest_weight
-    one_more = group.desired + weight
-    by_hand = case.command(
-        "autoscaling",
-        "update-auto-scaling-group",
-        *("--auto-scaling-group-name", group.name, "--desired-capacity", one_more),
-        *(("--max-size", one_more) if one_more > group.maximum else ()),
-    )
     if why := why_group_is_off_limits(rollout, group):
-        if _is_managed(rollout, group):
-            if group.desired < group.maximum:
-                return Refuse(f"No instance is added to {group.name}: {why}.")
-            raised = ("--auto-scaling-group-name", group.name, "--max-size", group.maximum + weight)
-            by_hand = case.command("autoscaling", "update-auto-scaling-group", *raised)
-        return Refuse(f"No instance is added to {group.name}: {why}.", by_hand)
+        return Refuse(f"No instance is added to {group.name}: {why}.")
     tasks_on_one = _tasks_on_a_new_host(rollout, group)
     if tasks_on_one is None:
-        return Refuse(
-            f"No instance is added to {group.name}: its instances' tasks could not be read.", by_hand
-        )
+        return Refuse(f"No instance is added to {group.name}: its instances' tasks could not be read.")
     if not tasks_on_one:
         return Refuse(
             f"No instance is added to {group.name}: the task would not fit on a new one, beside its daemons."
@@ -115,17 +101,27 @@ def _propose_for(case: Case, group: Group) -> Propose[Growth] | Refuse:
     headroom = (group.maximum - group.desired) // weight
     if headroom < 1 and not settings.exceed_group_max:
         why = f"it is at its maximum size of {group.maximum} (exceed_group_max allows more)"
-        return Refuse(f"No instance is added to {group.name}: {why}.", by_hand)
+        # The maximum is a person's to raise.
+        return Refuse(f"No instance is added to {group.name}: {why}.", _by_hand(case, group, weight))
     hosts = min(math.ceil(_tasks_at_once(rollout) / tasks_on_one), settings.max_hosts - instances_lent(case))
     hosts = hosts if settings.exceed_group_max else min(hosts, headroom)
     if hosts < 1:
-        return Refuse(f"No instance is added to {group.name}: max_hosts is {settings.max_hosts}.", by_hand)
+        return Refuse(f"No instance is added to {group.name}: max_hosts is {settings.max_hosts}.")
     afterwards = "to be kept" if settings.keep_hosts else "to be removed afterwards"
     reason = (
         f"With {counted(hosts, 'more instance')} in {group.name}, {afterwards}, the deployment can go on."
     )
     command = Growth(group.name, hosts, hosts * weight, group.desired, settings.exceed_group_max)
+    by_hand = _by_hand(case, group, command.units)
     return Propose(Action.ADD_CAPACITY, reason, group.name, (by_hand,), command=command, group=group.name)
+
+
+def _by_hand(case: Case, group: Group, units: int) -> str:
+    size = group.desired + units
+    options = ("--desired-capacity", size, *(("--max-size", size) if size > group.maximum else ()))
+    return case.command(
+        "autoscaling", "update-auto-scaling-group", "--auto-scaling-group-name", group.name, *options
+    )
 
 
 def _is_managed(rollout: Rollout, group: Group) -> bool:

@@ -70,7 +70,7 @@ class _Repayment:
         if ledger.resize and ledger.resize.service == self.loan.service:
             left.append(f"a resize from {ledger.resize.before} to {ledger.resize.target} may have been made")
             ledger.resize = None
-        loan.written_off, loan.closed = "; ".join(left), True
+        loan.written_off, loan.closed, loan.taken_back = "; ".join(left), True, False
 
     def _step(self, group: Group | None) -> None:
         ledger, loan, now = self.ledger, self.loan, self.journal.now
@@ -202,6 +202,8 @@ class _Repayment:
     def _finish(self, group: Group) -> None:
         ledger, loan = self.ledger, self.loan
         hopeless = loan.failures >= 2 * MOST_FAILURES
+        shrunk = loan.raised is not None and loan.their_size == group.desired <= loan.raised[0]
+        loan.taken_back = shrunk and not hopeless
         if ledger.drain and ledger.drain.service == self.loan.service:
             if hopeless:
                 loan.written_off += f"; {ledger.drain.instance} may still be DRAINING"
@@ -212,6 +214,7 @@ class _Repayment:
             if group.maximum == ledger.raised_maximum and (hopeless or group.desired > ledger.first_maximum):
                 left = f"its maximum size stays at {group.maximum}, up from {ledger.first_maximum}"
                 loan.written_off = "; ".join(filter(None, (loan.written_off, left)))
+                loan.taken_back = False
             elif group.maximum == ledger.raised_maximum:
                 reply = self.writer.autoscaling.update_auto_scaling_group(
                     AutoScalingGroupName=group.name, MaxSize=ledger.first_maximum

@@ -55,6 +55,8 @@ def _forget(key: str, service: str, records: Records) -> None:
 def _ended(situation: Situation, group: str, ledger: Ledger, loan: Loan) -> Review:
     if not loan.written_off:
         return Review(group, text=f"{group} is scaled back in.")
+    if loan.taken_back:
+        return Review(group, text=f"Nothing is left of the scale-out of {group}: {loan.written_off}.")
     grown = loan.raised and loan.their_size == ledger.expected > loan.raised[1]
     if loan.their_size is not None and not grown:
         text = f"{group} is not scaled in any further: {loan.written_off}."

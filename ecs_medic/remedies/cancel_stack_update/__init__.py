@@ -77,7 +77,6 @@ class CancelStackUpdate(Remedy[Cancel]):
             aftermath,
             unsettled=stack.rolling_back or stack.gave_up,
             escalation=_escalation(stack, repair, situation),
-            outcome=f"The stack {stack.name} is {stack.status}.",
         )
 
 

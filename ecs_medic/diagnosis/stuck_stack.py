@@ -12,7 +12,7 @@ from ecs_medic.text import plain, redact
 
 STACK_TYPE = "AWS::CloudFormation::Stack"
 # CloudFormation gives the deletion of an ECS service this long.
-_DELETE_PATIENCE = timedelta(minutes=30)
+DELETE_PATIENCE = timedelta(minutes=30)
 _MOST_NAMED = 5
 
 
@@ -60,7 +60,7 @@ _WAYS_OUT = {
         "delete-stack",
     ),
 }
-_DELETING = (
+DELETING = (
     "DELETE_IN_PROGRESS",
     "ROLLBACK_IN_PROGRESS",
     "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS",
@@ -134,14 +134,14 @@ class StuckStack:
 
 def stuck_stack(root: Stack, region: str, resources_of: ResourcesOf, now: datetime) -> StuckStack | None:
     """Resources are asked for only if the stack's state calls for it."""
-    if root.status not in (*AT_REST, *_DELETING):
+    if root.status not in (*AT_REST, *DELETING):
         return None
     resources = list(_all_resources(root.id, resources_of))
     if root.status in AT_REST:
         return StuckStack(root.name, region, root.status, root.status_reason, failed_among(resources))
     moved_at = max((each.changed_at for each in resources if each.changed_at), default=now)
     waiting = tuple(each for each in resources if each.status in ("DELETE_IN_PROGRESS", "DELETE_FAILED"))
-    if waiting and now - moved_at >= _DELETE_PATIENCE:
+    if waiting and now - moved_at >= DELETE_PATIENCE:
         return StuckStack(root.name, region, root.status, root.status_reason, waiting)
     return None
 

@@ -18,7 +18,10 @@ MOST_LINES = 500_000  # more than 10 MiB of the AWS CLI's JSON has
 _FENCE_OR_PROMPT = r"(?im)^(?:```|~~~|(?:[^\n\"{]{0,120}[$>%] )?aws (?:--\S{1,30} \S{1,80} ){0,3}ecs ).*"
 _OPENS_JSON = r"\{|\[\s{0,64}(?:[\[\]{\"]|null)"
 _PREAMBLE = r"(?:(?:[^\s\[\]{}\"].{0,300})?\n){1,8}(?=\{\s{0,64}\"|\[\s{0,64}\{)"
-_OTHER_FORMATS = r"(?im)^(?:(?:tasks|services?):$|tasks\t.{0,200}arn:)"
+_OTHER_FORMATS = (
+    r"(?im)^(?:(?:tasks|services?|stack(?:s|summaries|events)):$|(?:tasks|stack(?:summaries|events))\t.{0,200}arn:"
+    r"|\| {1,400}(?:ListStacks|DescribeStackEvents) )"
+)
 _NOT_ECS = Item(Classification(Cause.UNKNOWN, "This record is not an ECS task or event"))
 
 
@@ -39,7 +42,7 @@ def read_items(data: bytes) -> list[Item]:
         items = _items_in_json(text)
     elif re.search(_OTHER_FORMATS, text):
         raise UnreadableInput(
-            "this looks like the AWS CLI's YAML or text output: run it again with --output json"
+            "this looks like the AWS CLI's YAML, text or table output: run it again with --output json"
         )
     else:
         items = items_in_text(text)

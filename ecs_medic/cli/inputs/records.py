@@ -19,7 +19,7 @@ _TASK_KEYS = ("stoppedReason", "stopCode", "lastStatus", "desiredStatus")
 _CONTAINER_KEYS = ("name", "reason", "exitCode", "healthStatus")
 _HOLDERS = (
     *("services", "service", "tasks", "task", "events", "servicedeployments", "records", "failures"),
-    *("stacks", "stackevents", "stackresources", "stackresourcesummaries"),
+    *("stacks", "stacksummaries", "stackevents", "stackresources", "stackresourcesummaries"),
 )
 _TIME_KEYS = ("stoppedat", "stoppingat", "time", "updatedat", "createdat", "timestamp")
 

@@ -1,5 +1,7 @@
 """Each kind of secret, in each disguise, whichever cleaning comes first."""
 
+from pathlib import Path
+
 import pytest
 
 from ecs_medic.text import plain, redact, straighten
@@ -88,6 +90,43 @@ def test_no_secret_passes_in_any_order(kind):
     assert all(SECRET in line for line in lines)
     assert [line for line in lines if any("wombat" in clean(line) for clean in ORDERS)] == []
     assert [line for line in lines if redact(redact(line)) != redact(line)] == []
+
+
+def lines_of(name):
+    return Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("file", "secret"),
+    [
+        ("named_secrets.txt", "hunter2"),
+        ("named_secrets.txt", "0a1b" * 8),
+        ("named_secrets.txt", "Xk9mulberry42"),
+        ("unnamed_secrets.txt", "Xk9mulberry42"),
+        ("unnamed_secrets.txt", "q7w2ertz9uiop4asdf"),
+    ],
+)
+def test_a_log_line_loses_its_secret_whatever_wrote_it(file, secret):
+    lines = [line.replace("@@", secret, 1) for line in lines_of(file)]
+    assert [line for line in lines if any(secret[-5:] in clean(line) for clean in ORDERS)] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *('["password"]=> string(4) "@@"', 'Password: (string) (len=4) "@@"', 'invalid API key "@@"'),
+        *("DB_PASSWORD\t@@", "| db.password | @@ |", "password......@@", "The password is @@"),
+        *("user%5Bpassword%5D=@@", r"a\r\nAuthorization: Token @@", "echo @@ | docker login"),
+        "PDO->__construct('mysql:host=db', 'app', '@@')",
+    ],
+)
+def test_even_a_plain_word_goes_where_a_secret_belongs(line):
+    assert "plum" not in redact(line.replace("@@", "plum"))
+
+
+def test_errors_about_secrets_stay_readable():
+    lines = lines_of("harmless.txt")
+    assert [redact(line) for line in lines] == lines
 
 
 def test_what_a_diagnosis_needs_stays():

@@ -19,12 +19,13 @@ from ecs_medic.diagnosis.failures import (
     task_failures,
     undone_failures,
 )
+from ecs_medic.diagnosis.lost_capacity import capacity_lost
 from ecs_medic.diagnosis.quick_check import RECENT, launches_lost
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.diagnosis.standstill import judge_standstill, latest_complaint
 from ecs_medic.model.diagnosis import CLOUDFORMATION, ECS, MEDIC, PERSON, Diagnosis
 from ecs_medic.model.service import last_part
-from ecs_medic.model.vocabulary import HEALTH_CHECKS, Cause, Verdict
+from ecs_medic.model.vocabulary import Cause, Verdict
 from ecs_medic.text import plain, redact
 
 _OWN_ROLLBACK_STARTS = timedelta(minutes=2)
@@ -65,7 +66,7 @@ def diagnose(rollout: Rollout) -> Diagnosis:
             diagnosis, doubt="ECS counts running tasks of this deployment that it does not list"
         )
     _remember(rollout, diagnosis)
-    lost = diagnosis.verdict is Verdict.STUCK and _capacity_lost(rollout)
+    lost = diagnosis.verdict is Verdict.STUCK and capacity_lost(rollout)
     evidence = (*(_why_the_old_tasks_fail(rollout) if lost else ()), *diagnosis.evidence)
     return replace(
         diagnosis, evidence=tuple(plain(redact(line), 1200) for line in evidence), capacity_lost=lost
@@ -229,7 +230,7 @@ def _undoing_is_overdue(rollout: Rollout, undoer: str) -> bool:
     owner = rollout.lookups.owner().value
     began = owner.root.operation_at if owner and undoer == CLOUDFORMATION else rollout.started_at
     waited = rollout.now - max(began, rollout.started_at)
-    if waited > _UNDOING_STARTS_IF_DOWN and _capacity_lost(rollout):
+    if waited > _UNDOING_STARTS_IF_DOWN and capacity_lost(rollout):
         return True
     return waited > _UNDOING_STARTS + progress.patience(rollout)
 
@@ -279,21 +280,3 @@ def _remember(rollout: Rollout, diagnosis: Diagnosis) -> None:
     if diagnosis.verdict is Verdict.STUCK and blamed:
         memory.note_failed(service.current.revision, rollout.now)
     rollout.seen.was_stuck |= diagnosis.verdict is Verdict.STUCK
-
-
-def _capacity_lost(rollout: Rollout) -> bool:
-    service = rollout.service
-    # Where tasks fail their checks, a replacement that has yet to pass one is no sign of recovery.
-    unchecked = {
-        each.task.revision
-        for each in task_failures(rollout, rollout.tasks)
-        if each.task and each.cause in HEALTH_CHECKS
-    }
-    doomed = sum(
-        task.running and task.revision in unchecked and rollout.health_of(task) is None
-        for task in rollout.tasks
-    )
-    serving = rollout.serving - doomed if rollout.tasks else service.running
-    if not service.desired or serving >= min(service.desired, max(1, service.limits.floor)):
-        return False
-    return bool(service.others or rollout.seen.held or rollout.seen.rollback_by or history.last_good(rollout))

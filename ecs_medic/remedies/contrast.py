@@ -302,9 +302,10 @@ def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
 
 def _has_passed(rollout: Rollout, failure: Failure, well: Sequence[Task]) -> bool:
     """Whether a later task stayed well afterwards. It counts even if this release has since retired it."""
-    # While the release runs, its own tasks need time to recover from the same trouble.
+    # The release's own tasks need time to recover from the same trouble, unless they failed afresh.
+    afresh = [each.launched_at - HELD for each in rollout_failures(rollout) if each.task]
     needed = _LOOK_BACK
-    if failure.ended_at < rollout.started_at:
+    if failure.ended_at < max([rollout.started_at, *afresh]):
         slow_crash = OUTLIVES * failure.lifetime if failure.lifetime < _LOOK_BACK else HELD
         needed = min(needed, max(HELD, slow_crash, rollout.time_to_fail))
     return any(

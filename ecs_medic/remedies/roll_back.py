@@ -187,8 +187,8 @@ def _why_update_is_wrong(
         return f"the release also changed {some_of(sorted(unrestorable))}"
     if good.revision == rollout.seen.revision and not restores_settings:
         return "the revision is the same"
-    # A stop is the quicker way. Where there is none, tasks that never started have taken no traffic.
-    shifting = stoppable or any(task.started_at for task in rollout.new)
+    # A stop is the quicker way. Without one, only traffic that the good revision has given up is at stake.
+    shifting = stoppable or (good.deployment and any(task.started_at for task in rollout.new))
     if not rollout.service.rolling and rollout.in_flight and shifting:
         return "traffic is being shifted between two revisions"
     if rollout.lookups.releases().error and not good.deployment:

@@ -13,13 +13,14 @@ from ecs_medic.aws.writer import GuardedAws
 from ecs_medic.controller import cleanup, executor, outage, policy
 from ecs_medic.diagnosis import history, progress, quick_check, standstill
 from ecs_medic.model.capacity import Group
-from ecs_medic.remedies import instances, planner, relax_limits
+from ecs_medic.remedies import instances, overwriting, planner, relax_limits
 from ecs_medic.remedies.add_capacity import loan
 from ecs_medic.settings import documents
 from ecs_medic.settings.documents import Effective
 from ecs_medic.simulator.faults import CallFault
 from ecs_medic.status.account import AccountStatus, Claim
 from ecs_medic.status.incident import Incident
+from ecs_medic.status.ledger import Loan
 from ecs_medic.status.repair import Repair
 from ecs_medic.store.leases import Lease
 from soak.trial import HOUR, play
@@ -74,6 +75,7 @@ def outage_ends_while_the_execution_is_down(faults):
     faults.run.world.services["web"].outages.clear()
 
 
+RESIZE = {"do": "resize_group", "desired": 2}
 GUARDS = {
     "patience": Guard(
         "progress",
@@ -189,6 +191,19 @@ GUARDS = {
         missing_image(settings={"mode": "observe"}),
         lingers=720,
     ),
+    "what a rollback has overwritten is admitted": Guard(
+        "overwritten",
+        [(overwriting, "admit_overwriting", lambda aftermath, *_: aftermath)],
+        missing_image(),
+        lambda: Aimed(At("repair_service", "PutItem", then=FIX)),
+    ),
+    "a person's resize is not taken for an unanswered loan": Guard(
+        "loans",
+        [returns(Loan, "size_set_by_another", None)],
+        port_taken(),
+        lambda: Aimed(At("repair_capacity", "SetDesiredCapacity", CallFault.SERVER_ERROR, RESIZE, after=5)),
+        switches={"activities_name_resizes": True},
+    ),
     "the service's budget": Guard(
         "caps",
         [returns(policy, "service_budget_is_spent", False)],
@@ -224,7 +239,7 @@ def test_a_promise_holds_with_its_guard_and_breaks_without(name, monkeypatch):
         options = {"lingers": guard.lingers, "switches": guard.switches, "longest_loan": 1.5 * HOUR}
         trial = play(guard.scenario, faults, **options)
         assert faults.all_hit
-        return trial.findings
+        return trial.breaches if guard.promise == "overwritten" else trial.findings
 
     assert findings() == []
     for each in guard.patches:

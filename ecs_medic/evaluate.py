@@ -55,7 +55,8 @@ class Evaluation(Situation):
         if not rollout or not (diagnosis.verdict is Verdict.STUCK or diagnosis.undone):
             return Investigation()
         owner, known = self.lookups.owner().value, incident.investigation if incident else None
-        about = f"{rollout.seen.key}/{diagnosis.cause}{'/stack' if owner and owner.root.gave_up else ''}"
+        marks = ("/stack" if owner and owner.root.gave_up else "", "/undone" if diagnosis.undone else "")
+        about = f"{rollout.seen.key}/{diagnosis.cause}{''.join(marks)}"
         if known and known.holds(about, self.now):
             return known
         from ecs_medic.investigators.briefing import brief  # which a healthy deployment need never load

@@ -32,7 +32,7 @@ _GAP = rf"(?:{_QUOTE}?,\s?|\s)"  # between the words of a command, be it a line 
 _COMPLAINT = (
     r"(?:no|not|failed|unable|cannot|could|must|is|the|unexpected|unbound|undefined|unset|missing|required"
     r"|invalid|incorrect|wrong|empty|expired|error|operation|permission|access ?denied|context|parameter"
-    r"|field|dial|open|get|post|(?:yes|no)\)|\w{1,40}\(\)"
+    r"|field|dial|open(?= /)|get|post|(?:yes|no)\)|\w{1,40}\(\)"
     r"|\w{1,40}(?:exception|error)|[45]\d\d(?= ))(?![^\s:,.]|\.\S)"
 )
 # A short flag means a password only to some programs: `-p` is a port to psql, and `-P` to mysql.
@@ -71,7 +71,7 @@ _PLACES = (
     rf"(?i)({_ASSIGNED}{_QUOTE}\]?\s?(?::|=>?|,(?=\s?\d))\s?+)(?!\w{{1,40}}\(\) ){_FIELD}",
     rf"(?i)([(\[{{]:?[\w.-]{{0,64}}{_SECRET_WORD},\s?)[^\s,)\]}}]{{1,256}}(?=[)\]}}])",
     rf"(?i)({_ASSIGNED}\]?\s?(?:=>|:=|->|\u2192|={{1,3}})\s?+)(?=\S){_VALUE}",
-    rf"(?i){_ARN}|({_NAME}(?:\s?:\s|\s?[|\u2502]\s?+|\t|\s?\.{{4,80}}+\s?+"
+    rf"(?i){_ARN}|({_NAME}(?:(?: provided| given| supplied)?\s?:\s|\s?[|\u2502]\s?+|\t|\s?\.{{4,80}}+\s?+"
     rf"| (?:is|was):? (?=\S{{1,256}}$)(?![a-z]{{1,20}}ed\.?$)))(?!{_COMPLAINT}|arn:)(?:{_QUOTED}|\S+)",
     rf"(?i){_ARN}|((?:{_PASSWORD}):)(?![\w-]{{0,64}}::)(?:{_QUOTED}|[^\s:]\S*)",
     # With no space, it may as well be an image's tag or a task definition's revision.
@@ -79,12 +79,12 @@ _PLACES = (
     # Commands
     rf"(?i)((?<![\w-])--?[\w.-]{{0,64}}{_SECRET_WORD}{_GAP}|\becho (?:-n )?(?=\S{{1,256}} ?\|)){_ARGUMENT}",
     *(
-        rf"(\b(?:{programs})\b[^\n|;]{{0,256}}?[\s\"']-{flag}{_GAP}?+){_ARGUMENT}"
+        rf"(\b(?:{programs})\b(?:(?! && )[^\n|;]){{0,256}}?[\s\"']-{flag}{_GAP}?+){_ARGUMENT}"
         for programs, flag in _PASSWORD_FLAGS.items()
     ),
     rf"((?<![\w-])(?:-[a-zA-Z]{{0,4}}[uU]|--(?:proxy-)?user|--auth)(?:{_GAP}|=)?{_QUOTE}?"
     r"[\w.@\\-]{1,64}[:%])(?!\d{1,5}\b)\S+",
-    rf"(?i)(\b(?:requirepass|masterauth|login \S{{1,64}} password"
+    rf"(?i)(\b(?:requirepass|masterauth|login \S{{1,64}} password|(?:using|with) password(?! auth)"
     rf"|(?:env|setenv|set) \w{{1,64}}{_SECRET_WORD}) )"
     rf"(?![=:]|to\b|in\b|for\b|{_COMPLAINT}){_ARGUMENT}",
     # Shapes that need no name
@@ -96,10 +96,10 @@ _PLACES = (
 # From here to the end of the line, strings are secret: a name, or a call shown with its arguments.
 _BEFORE_STRINGS = rf"(?i){_ARN}|((?:{_NAME}|\bauth|\bidentified)(?![a-z])|\w\((?='[^'\n]{{0,256}}', ))(.*)"
 # And from here, so is what is no word: those, a login, a variable, a query or a shell's trace.
-_IMAGE = r"(?:\bimage |(?<![\w./-])[\w.-]{1,128}/)[\w./-]{1,256}:[a-z\d][a-z\d.-]*+(?![^\s:,@\"')])"
+_IMAGE = r"(?:\bimage |(?<![\w./-])[\w.-]{1,128}/)[\w./-]{1,256}:[a-z\d][a-z\d.-]{0,127}+(?![^\s:,@\"')])"
 _BEFORE_VALUES = (
     rf"{_ARN}|{_IMAGE}|((?i:{_SECRET_WORD}|{_START}(?:auth|key|log ?in|cred|dsn|licen[sc]e|session)"
-    r"|(?<!for )user)[\w-]*|[A-Z]{2}=|\?\w{1,64}=|^\+{1,9} )(.*)"
+    r"|(?<!for )user)[\w-]{0,256}|[A-Z]{2}=|\?\w{1,64}=|^\+{1,9} )(.*)"
 )
 _ANY_STRING = (
     rf"(?i)(?P<label>{_QUOTE}?\b(?:for|in|on|at|of|from|user(?:name)?|role|host|database|file|variable"

@@ -12,7 +12,7 @@ from ecs_medic.simulator.world.state import Definition, Service, Task
 _FAILURES_THAT_TELL, _NEWS_TRAVELS = 2, 120.0
 _OWN_FAULTS = (
     *("secret_missing", "parameter_missing", "role_missing", "log_group_missing"),
-    *("bad_command", "wrong_architecture"),
+    *("bad_command", "wrong_architecture", "crashes", "out_of_memory"),
 )
 
 

@@ -137,9 +137,8 @@ def _many_failures(d: _Draft) -> None:
     limit = d.pick({"outage_threshold": 2}, {"outage_threshold": 3}, {"max_account_repairs_per_hour": 2})
     d.default |= limit
     spread = d.pick(1, 60, 240)
-    fault = (
-        "crashes" if "outage_threshold" in limit else "image_missing"
-    )  # only what can be shared is an outage
+    # Only what can be shared is an outage, and a crash's log would pin it on the release.
+    fault = "volume_fails" if "outage_threshold" in limit else "image_missing"
     for _ in range(d.pick(3, 3, 4)):
         service = d.service(desired=1, breaker=None)
         d.deploy(service, at=d.chance.randrange(spread), release={"fault": fault})

@@ -24,6 +24,7 @@ def explain(
     Reads up to 10 MiB and 500,000 lines of: a pasted message, lines from the console's Events tab,
     the JSON of describe-services, describe-tasks or update-service, an EventBridge event, or JSON Lines.
     It also reads CloudFormation's describe-stacks, list-stacks and describe-stack-events, and its errors.
+
     Exits with 0 whatever the cause, and with 2 if the input cannot be read.
 
     \b

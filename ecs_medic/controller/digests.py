@@ -96,10 +96,7 @@ def _update(context: Context, digest: Digest, stuck: list[Incident]) -> None:
     urgent = down > digest.down or any(
         each.capacity_lost and each.service not in digest.lines for each in news
     )
-    due = _is_due(context, digest)
-    unsaid = len(stuck) > digest.sent or any(each.service not in digest.lines for each in news)
-    worse = any(each.capacity_lost for each in news)
-    fresh = stuck and (urgent or (due and (unsaid or worse)))
+    fresh = stuck and (urgent or (_is_due(context, digest) and (news or len(stuck) > digest.sent)))
     if not (fresh or (down and _needs_repeating(context, digest))):
         return
     notice = digest_notice(now, digest, lines, len(stuck), down, len(others))

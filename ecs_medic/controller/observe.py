@@ -8,6 +8,7 @@ from ecs_medic.controller import policy
 from ecs_medic.controller.observation import Observation
 from ecs_medic.diagnosis.failures import task_failures
 from ecs_medic.diagnosis.rollout import Rollout
+from ecs_medic.diagnosis.weighing import lies_in_the_release
 from ecs_medic.evaluate import Evaluation
 from ecs_medic.investigators.impact import impact
 from ecs_medic.model.lookups import AwsError
@@ -38,6 +39,7 @@ def observe(evaluation: Evaluation, failed_steps: int = 0) -> Observation:
         seen.undeployed = diagnosis.undeployed or is_restart(rollout)
         if seen.stuck or diagnosis.undone:
             seen.investigation, (_, seen.impact) = evaluation.investigation, impact(rollout)
+            seen.own_fault |= lies_in_the_release(rollout, diagnosis, seen.investigation.findings)
             _read_shared(seen, evaluation)
     if incident and incident.stack and diagnosis.verdict is Verdict.HEALTHY:
         seen.stack_left = evaluation.lookups.stack(incident.stack).value

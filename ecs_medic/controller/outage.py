@@ -19,8 +19,9 @@ def count(result: Reconciliation) -> None:
     if diagnosis.failing and not seen.ignored and not diagnosis.rollback_by:
         known, rollout = result.account.failing.get(key), seen.memory.rollout
         deployed_at = rollout.started_at if rollout else now
-        # What was taken for an outage may turn out to be a slow crash of the release.
-        blamed_since = known and known.undeployed and not seen.undeployed and known.since > deployed_at
+        # What was taken for an outage may turn out to be a slow crash, or another fault of the release.
+        no_alibi = known and known.undeployed and not seen.undeployed and known.since > deployed_at
+        blamed_since = no_alibi or (known and seen.own_fault)
         fresh = counted_at and now - counted_at < _RECOUNT and status.counted_as is diagnosis.cause
         if fresh and not blamed_since:
             return

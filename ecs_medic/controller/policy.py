@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from ecs_medic.model.answers import APPROVE, REJECT, Answer
 from ecs_medic.model.vocabulary import Mode
+from ecs_medic.model.wording import counted
 from ecs_medic.remedies.case import ServiceScope
 from ecs_medic.remedies.plan import C
 from ecs_medic.remedies.protocol import Remedy
@@ -53,9 +54,9 @@ def why_over_budget(
 ) -> str:
     """Takes the times of earlier repairs."""
     if service_budget_is_spent(settings, service, now):
-        limit = settings.max_repairs_per_day
-        return f"the service's budget of {limit} repairs a day is spent (max_repairs_per_day)"
+        limit = counted(settings.max_repairs_per_day, "repair")
+        return f"the service's budget of {limit} a day is spent (max_repairs_per_day)"
     if account_budget_is_spent(settings, account, now):
-        limit = settings.max_account_repairs_per_hour
-        return f"the account's budget of {limit} repairs an hour is spent (max_account_repairs_per_hour)"
+        limit = counted(settings.max_account_repairs_per_hour, "repair")
+        return f"the account's budget of {limit} an hour is spent (max_account_repairs_per_hour)"
     return ""

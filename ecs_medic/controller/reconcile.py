@@ -130,9 +130,11 @@ def _is_over(result: Reconciliation, incident: Incident) -> bool:
         return False
     # A stuck service of the same stack may have no alert yet but this one.
     theirs = (seen.other_incidents.get(key) for key in incident.speaks_for)
-    return healthy_for > _HANDS_OVER_WITHIN or not any(
-        each and each.stuck_at and not each.told for each in theirs
+    untold = any(each and each.stuck_at and not each.told for each in theirs)
+    about_to_fail = (
+        seen.diagnosis.undone and seen.stack_left and seen.stack_left.status == "UPDATE_IN_PROGRESS"
     )
+    return healthy_for > _HANDS_OVER_WITHIN or not (untold or about_to_fail)
 
 
 def _close(result: Reconciliation, incident: Incident) -> None:

@@ -36,7 +36,7 @@ def repeated(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -
     if not deaths or sum(each.ended_at >= deaths[0].at for each in failures) >= 2 * len(deaths):
         return False
     enough = math.ceil(_DEATHS_A_TASK * tasks)
-    if len(deaths) < enough or _generations(deaths) < 2:
+    if len(deaths) < enough or len(generations(deaths)) < 2:
         return False
     return _at_one_age(deaths[-enough:]) or len(deaths) >= 2 * enough
 
@@ -61,7 +61,7 @@ def judge_crash_loop(rollout: Rollout, failures: Sequence[Failure]) -> Diagnosis
         return None
     cause, lifetimes = deaths[-1].cause, [each.lifetime for each in deaths]
     ages = " to ".join(dict.fromkeys((span(min(lifetimes)), span(max(lifetimes)))))
-    sure = len(deaths) >= FEWEST_FAILURES and _generations(deaths) >= CAUSES[cause].rounds
+    sure = len(deaths) >= FEWEST_FAILURES and len(generations(deaths)) >= CAUSES[cause].rounds
     latest = [each for each in failures if each.task and each.cause is cause][-1:]
     return Diagnosis(
         Verdict.STUCK,
@@ -81,9 +81,10 @@ def _at_one_age(deaths: Sequence[Death]) -> bool:
     return max(each.lifetime for each in deaths) <= 2 * min(each.lifetime for each in deaths)
 
 
-def _generations(deaths: Sequence[Death]) -> int:
-    chain = [deaths[0]]
+def generations(deaths: Sequence[Death]) -> list[Death]:
+    """The first death of each set of replacements."""
+    chain = list(deaths[:1])
     for death in deaths:
         if death.launched_at >= chain[-1].at:
             chain.append(death)
-    return len(chain)
+    return chain

@@ -8,14 +8,13 @@ from ecs_medic.diagnosis import progress, proof, retries, weighing
 from ecs_medic.diagnosis.capacity import LAUNCH_BACKOFF
 from ecs_medic.diagnosis.causes import CAUSES
 from ecs_medic.diagnosis.failures import FEWEST_FAILURES, Failure, alike, leading, rounds
-from ecs_medic.diagnosis.lost_capacity import capacity_lost
+from ecs_medic.diagnosis.lost_capacity import LONGEST_IF_DOWN, capacity_lost
 from ecs_medic.diagnosis.rollout import STOPPED_TASKS_KEPT, Rollout
 from ecs_medic.model.diagnosis import Diagnosis
 from ecs_medic.model.vocabulary import HEALTH_CHECKS, Blame, Cause, Verdict
 from ecs_medic.model.wording import counted, span
 
 _PATIENCES_FOR_ROUNDS = 3
-_LONGEST_IF_DOWN = timedelta(minutes=5)  # to wait for a cause that may pass by itself
 # While a release's first rounds are failing, any moment may settle it.
 _FIRST_ROUNDS, _SOON = 2, timedelta(seconds=5)
 
@@ -57,8 +56,8 @@ def judge_failures(
         return conclude(rollout, suspect, lead, f"No new task has started for {span(waited)}.", doubt)
 
     entry = CAUSES[lead.cause]
-    if entry.patience > _LONGEST_IF_DOWN and capacity_lost(rollout):
-        entry = replace(entry, patience=_LONGEST_IF_DOWN)
+    if entry.patience > LONGEST_IF_DOWN and capacity_lost(rollout):
+        entry = replace(entry, patience=LONGEST_IF_DOWN)
     survivors, hope_began_at = progress.survivors(rollout, every), progress.hope_began_at(rollout, every)
     recheck_by = []
     if released and not survivors and not hope_began_at:

@@ -19,7 +19,7 @@ from ecs_medic.diagnosis.failures import (
     task_failures,
     undone_failures,
 )
-from ecs_medic.diagnosis.lost_capacity import capacity_lost
+from ecs_medic.diagnosis.lost_capacity import LONGEST_IF_DOWN, capacity_lost
 from ecs_medic.diagnosis.quick_check import RECENT, launches_lost
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.diagnosis.standstill import judge_standstill, latest_complaint
@@ -30,7 +30,6 @@ from ecs_medic.text import plain, redact
 
 _OWN_ROLLBACK_STARTS = timedelta(minutes=2)
 _UNDOING_STARTS = timedelta(minutes=30)
-_UNDOING_STARTS_IF_DOWN = timedelta(minutes=5)
 _UNDOERS = {
     "circuit breaker": "ECS's circuit breaker",
     "alarm": "a deployment alarm",
@@ -67,14 +66,14 @@ def diagnose(rollout: Rollout) -> Diagnosis:
         )
     _remember(rollout, diagnosis)
     lost = diagnosis.verdict is Verdict.STUCK and capacity_lost(rollout)
-    evidence = (*(_why_the_old_tasks_fail(rollout) if lost else ()), *diagnosis.evidence)
-    return replace(
-        diagnosis, evidence=tuple(plain(redact(line), 1200) for line in evidence), capacity_lost=lost
-    )
+    felt = _why_the_old_tasks_fail(rollout) if lost else []
+    evidence = tuple(plain(redact(line), 1200) for line in (*felt[1:], *diagnosis.evidence))
+    reason = " ".join((*felt[:1], diagnosis.reason))
+    return replace(diagnosis, reason=reason, evidence=evidence, capacity_lost=lost)
 
 
 def _why_the_old_tasks_fail(rollout: Rollout) -> list[str]:
-    """What users feel may not be what has stuck the rollout."""
+    """What users feel may not be what has stuck the rollout. A sentence, then its evidence."""
     serving = [
         task
         for each in rollout.service.others
@@ -92,9 +91,8 @@ def _why_the_old_tasks_fail(rollout: Rollout) -> list[str]:
     if not recent or not (lead := leading(recent, rollout.service.desired)).task:
         return []
     name = last_part(lead.task.revision)
-    return [
-        f"The tasks of {name}, which were serving, are failing: {CAUSES[lead.cause].summary}. {lead.evidence}"
-    ]
+    summary = CAUSES[lead.cause].summary
+    return [f"The tasks of {name}, which were serving, are failing: {summary}.", lead.evidence]
 
 
 def _unless_unread(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:
@@ -201,6 +199,8 @@ def _with_direction(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:
         if undoer == ECS:
             return replace(diagnosis, undone=rollout.seen.revision, undone_by=_what_undid_it(rollout))
         return diagnosis
+    if diagnosis.undeployed and diagnosis.failing and not diagnosis.error_rate:
+        return diagnosis  # the way back has worked, so this is new trouble
     diagnosis = replace(diagnosis, rollback_by=author)
     if author in ("", PERSON) or (stuck and diagnosis.cause is not Cause.STALE_REVISION):
         return diagnosis
@@ -230,7 +230,7 @@ def _undoing_is_overdue(rollout: Rollout, undoer: str) -> bool:
     owner = rollout.lookups.owner().value
     began = owner.root.operation_at if owner and undoer == CLOUDFORMATION else rollout.started_at
     waited = rollout.now - max(began, rollout.started_at)
-    if waited > _UNDOING_STARTS_IF_DOWN and capacity_lost(rollout):
+    if waited > LONGEST_IF_DOWN and capacity_lost(rollout):
         return True
     return waited > _UNDOING_STARTS + progress.patience(rollout)
 

@@ -1,9 +1,13 @@
 """Whether a service that has served now has too few healthy tasks."""
 
+from datetime import timedelta
+
 from ecs_medic.diagnosis import history
 from ecs_medic.diagnosis.failures import task_failures
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.model.vocabulary import HEALTH_CHECKS
+
+LONGEST_IF_DOWN = timedelta(minutes=5)  # to wait in silence for what may come right by itself
 
 
 def capacity_lost(rollout: Rollout) -> bool:

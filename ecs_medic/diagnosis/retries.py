@@ -15,7 +15,7 @@ from ecs_medic.diagnosis.failures import (
 )
 from ecs_medic.diagnosis.history import earlier_releases
 from ecs_medic.diagnosis.rollout import Rollout
-from ecs_medic.model.diagnosis import Diagnosis
+from ecs_medic.model.diagnosis import MEDIC, Diagnosis
 from ecs_medic.model.vocabulary import Cause, Verdict
 from ecs_medic.model.wording import counted, span
 
@@ -38,6 +38,8 @@ def earlier_failures(rollout: Rollout, lead: Failure) -> list[Failure]:
 def unless_never_finishing(rollout: Rollout, diagnosis: Diagnosis) -> Diagnosis:
     """Reports a run of deployments that each fail, and are replaced too soon to be found stuck."""
     if diagnosis.verdict is Verdict.STUCK or rollout.healthy or not rollout.service.desired:
+        return diagnosis
+    if rollout.seen.rollback_by == MEDIC:  # which ends the run, and is judged by itself
         return diagnosis
     began, patience, revisions = rollout.started_at, progress.patience(rollout), []
     for release in earlier_releases(rollout):

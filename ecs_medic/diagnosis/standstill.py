@@ -6,6 +6,7 @@ from ecs_medic.diagnosis import capacity, progress, proof
 from ecs_medic.diagnosis.causes import CAUSES
 from ecs_medic.diagnosis.failing import survivor_doubt
 from ecs_medic.diagnosis.failures import Failure, complaints, is_standstill, task_failures
+from ecs_medic.diagnosis.lost_capacity import LONGEST_IF_DOWN, capacity_lost
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.diagnosis.wording import skeleton
 from ecs_medic.model.diagnosis import Diagnosis
@@ -81,12 +82,10 @@ def _judge_capacity(rollout: Rollout, since: datetime, complaint: Failure | None
     if not block:
         return None
     evidence = (block.evidence, *([f"ECS: {complaint.finding.evidence}"] if complaint else []))
-    wait = max(rollout.settings.grace, _SHORTEST_BLOCK)
+    wait, group = max(rollout.settings.grace, _SHORTEST_BLOCK), ""
     if block.cause is not Cause.DEPLOYMENT_LIMITS:
         since = max(since, capacity.host_joined_at(rollout))
-        if group := capacity.host_on_its_way(rollout, since):
-            reason = f"The Auto Scaling group {group} is launching an instance."
-            return Diagnosis(Verdict.PROGRESSING, reason, evidence=evidence)
+        group = capacity.host_on_its_way(rollout, since)
         can_stop_one = service.rolling and service.others and service.running > service.limits.floor
         if capacity.scales_itself(rollout):
             wait = max(progress.patience(rollout), capacity.HOST_ARRIVAL)
@@ -95,11 +94,16 @@ def _judge_capacity(rollout: Rollout, since: datetime, complaint: Failure | None
         elif can_stop_one and not block.fits_no_host:
             wait = progress.patience(rollout)
     waited = rollout.now - since
+    down, overdue = waited >= LONGEST_IF_DOWN and capacity_lost(rollout), waited >= wait and not group
+    if group and not down:
+        reason = f"The Auto Scaling group {group} is launching an instance."
+        return Diagnosis(Verdict.PROGRESSING, reason, evidence=evidence)
     return Diagnosis(
-        Verdict.STUCK if waited >= wait else Verdict.SUSPECT,
+        Verdict.STUCK if down or overdue else Verdict.SUSPECT,
         f"No new task has been able to start for {span(waited)}: {CAUSES[block.cause].summary}.",
         block.cause,
         tuple(dict.fromkeys(evidence)),
+        doubt="capacity may yet arrive" if down and not overdue else "",
         proven=True,
         fits_no_host=block.fits_no_host,
         recheck_at=since + wait,

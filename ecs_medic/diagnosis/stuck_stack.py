@@ -43,8 +43,8 @@ _WAYS_OUT = {
         "continue-update-rollback",
     ),
     "UPDATE_FAILED": _WayOut(
-        "an update failed and was not rolled back",
-        "Deploy a corrected template, or roll the stack back. That deletes a stack that has never completed.",
+        "an update failed, and CloudFormation did not undo it",
+        "Deploy a corrected template, or roll the stack back (which deletes it if it has never completed).",
         "rollback-stack",
     ),
     "CREATE_FAILED": _WayOut(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ecs_medic.diagnosis import proof
 from ecs_medic.diagnosis.causes import CAUSES
-from ecs_medic.diagnosis.failures import Failure
+from ecs_medic.diagnosis.failures import Failure, leading, rollout_failures
 from ecs_medic.diagnosis.rollout import STOPPED_TASKS_KEPT, Rollout
 from ecs_medic.model.diagnosis import Diagnosis
 from ecs_medic.model.finding import IN_SURROUNDINGS, IN_THE_RELEASE, MAY_PASS, Finding
@@ -72,6 +72,14 @@ def weigh(
     if (repeated or cause in HEALTH_CHECKS) and _only_the_release_fails(rollout, cause, lost, grace_ends):
         return Conviction(f"{tally}, even after the grace, while the old ones are healthy.", reported)
     return None
+
+
+def lies_in_the_release(rollout: Rollout, diagnosis: Diagnosis, findings: Sequence[Finding]) -> bool:
+    """Whether a finding or the log pins the failures on the release, which no shared outage would."""
+    failures = rollout_failures(rollout)
+    if not failures or not diagnosis.cause or diagnosis.undeployed or diagnosis.rollback_by:
+        return False
+    return _cannot_heal(rollout, leading(failures, rollout.service.desired), diagnosis.cause, findings)
 
 
 def _first_launches_lost(rollout: Rollout, failures: Sequence[Failure]) -> list[Task]:

@@ -20,6 +20,7 @@ from ecs_medic.text import plain
 READS = ("cloudtrail:LookupEvents",)
 _LONGEST = 500
 _TRAIL_KEEPS = timedelta(days=90)
+_SAME_RELEASE = timedelta(hours=1)  # from registering a revision to deploying it
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def _deployed_by(subject: Subject, rollout: Rollout, thorough: bool) -> str:
     if not registrar:
         return ""
     when = f", {_moment(revision.registered_at)}" if revision.registered_at else ""
+    if at and revision.registered_at and at - revision.registered_at > _SAME_RELEASE:
+        return f"someone not yet known; {registrar}{when}"
     return f"{who}, which registered {revision.name}{when}"
 
 

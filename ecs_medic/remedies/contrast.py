@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from ecs_medic.diagnosis import capacity
-from ecs_medic.diagnosis.crash_loop import OUTLIVES
+from ecs_medic.diagnosis.crash_loop import OUTLIVES, deaths_among, generations
 from ecs_medic.diagnosis.failures import Failure, rollout_failures, task_failures
 from ecs_medic.diagnosis.history import (
     UNWELL_SHARE,
@@ -113,8 +113,11 @@ def _failing_alike(case: Case, spared_unit: str) -> list[str]:
     if not neighbours or is_own_fault(rollout, diagnosis):
         return []
     failures = rollout_failures(rollout)
-    began = [*(each.ended_at for each in failures[:1]), diagnosis.failing_since or rollout.now]
-    launched_at = max((each.launched_at for each in failures), default=rollout.started_at)
+    # Each task that had been healthy may have met a new spell of the same trouble.
+    relapses = {each.at for each in deaths_among(rollout, failures) if each.cause in HEALTH_CHECKS}
+    began = [*(each.ended_at for each in failures[:1]), *relapses, diagnosis.failing_since or rollout.now]
+    launches = (each.launched_at for each in failures if each.ended_at not in relapses)
+    launched_at = max(launches, default=rollout.started_at)
     return [
         service.label
         for service, other in neighbours.items()
@@ -130,9 +133,10 @@ def why_wait(case: Case, good: LastGood) -> str:
     """For evidence that the next few minutes may bring."""
     if _is_unproven(case, good):
         return f"{last_part(good.revision)} still serves, but is too new to roll back to yet."
-    diagnosis = case.diagnosis
+    diagnosis, relapses = case.diagnosis, generations(case.rollout.seen.deaths)[-1:]
     just_began = diagnosis.failing_since and case.now - diagnosis.failing_since < _NEIGHBOURS_SHOW
-    if just_began and diagnosis.cause in HEALTH_CHECKS and not case.rollout.in_flight:
+    began_again = any(case.now - each.at < min(_NEIGHBOURS_SHOW, each.lifetime / 2) for each in relapses)
+    if (just_began or began_again) and diagnosis.cause in HEALTH_CHECKS and not case.rollout.in_flight:
         return "These tasks had passed their checks, and other services may yet show a shared outage."
     return ""
 
@@ -311,7 +315,8 @@ def _has_passed(rollout: Rollout, failure: Failure, well: Sequence[Task]) -> boo
     return any(
         min(task.lifetime(rollout.now), (task.ended_at or rollout.now) - failure.ended_at) >= needed
         for task in well
-        if task.started_at and task.started_at > failure.launched_at
+        # ECS starts an unhealthy task's replacement before it stops that task.
+        if task.started_at and task.started_at > max(failure.launched_at, failure.ended_at - HELD)
     )
 
 

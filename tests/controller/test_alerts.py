@@ -221,3 +221,18 @@ def test_wait_fails_for_a_crash_in_a_bake_and_not_for_the_fix_that_ends_a_series
     with Simulation(scenario, unaided=True) as run:
         run.run_until(start)
         assert medic(run, "wait prod web").exit_code == code
+
+
+def test_the_page_for_a_failed_way_back_explains_that_revision():
+    deploy = {"at": 10, "do": "deploy", "release": {"fault": "image_missing"}}
+    limits = {"min_percent": 0, "max_percent": 100, "breaker": {"type": "COUNT", "value": 2}}
+    page = sent(world({"do": "delete_image", "tag": "v1"}, deploy, **limits), 240)[-1]
+    assert "web:1 cannot start" in page.message
+    assert "web:2 cannot start" not in page.message
+
+
+def test_whoever_registered_a_revision_long_ago_is_not_said_to_have_deployed_it():
+    push = {"do": "push_image", "release": {"tag": "prod", "fault": "crashes"}}
+    force = {"at": 10, "do": "deploy", "by": "person", "force": True}
+    message = sent(world(push, force, release={"tag": "prod"}), 240)[0].message
+    assert "Deployed by someone not yet known; role deploy" in message

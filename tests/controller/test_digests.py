@@ -20,9 +20,9 @@ def test_what_was_stuck_before_the_install_is_one_message_that_is_later_resolved
 
 
 def test_an_outage_is_announced_once_without_the_sweep():
-    crashes = {"do": "deploy", "release": {"fault": "crashes"}}
+    happenings = ({"do": "outage", "of": "new_tasks"}, {"do": "deploy"})
     services = [{"name": "web", "copies": 4, "desired": 1}]
-    scenario = world(crashes, services=services, settings={"outage_threshold": 2})
+    scenario = world(*happenings, services=services, settings={"outage_threshold": 2})
     with Simulation(scenario, handlers={"sweep": lambda *_: None}) as run:
         run.run_until(420)
     (digest,) = run.record.notifications

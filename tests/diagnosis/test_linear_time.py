@@ -6,7 +6,7 @@ from re import _parser
 
 import pytest
 
-from ecs_medic import text
+from ecs_medic import redaction
 from ecs_medic.cli import inputs
 from ecs_medic.cli.inputs import pasted
 from ecs_medic.diagnosis import classify, wording
@@ -63,7 +63,7 @@ def test_the_check_rejects_patterns_that_backtrack(pattern):
 
 
 def test_no_pattern_can_backtrack_over_an_unbounded_run(patterns):
-    assert {*text._SECRETS, *wording._NAMED_BY_POSITION, inputs._FENCE_OR_PROMPT} <= patterns
+    assert {*redaction._PLACES, *wording._NAMED_BY_POSITION, inputs._FENCE_OR_PROMPT} <= patterns
     assert [pattern for pattern in patterns if not is_linear(_parser.parse(pattern))] == []
 
 

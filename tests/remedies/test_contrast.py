@@ -184,12 +184,16 @@ def test_a_new_image_does_not_make_a_missing_role_that_both_use_the_release_s_ow
 
 
 @pytest.mark.parametrize(
-    ("started", "health", "blamed"), [(16, "HEALTHY", True), (14, "HEALTHY", False), (16, "UNKNOWN", False)]
+    ("failed", "started", "health", "blamed"),
+    [
+        *((20, 16, "HEALTHY", True), (20, 16, "UNKNOWN", False)),
+        *((12, 6, "HEALTHY", True), (12, 4, "HEALTHY", False), (6.2, 6, "HEALTHY", False)),
+    ],
 )
-def test_an_old_task_that_has_been_healthy_for_15_minutes_outdates_earlier_failures(
-    rig, started, health, blamed
+def test_a_healthy_old_task_outdates_earlier_failures_once_the_release_has_failed_afresh(
+    rig, failed, started, health, blamed
 ):
-    account = rig.use(crashing().fail(CRASH, 2, number=7, until=20)).account
+    account = rig.use(crashing().fail(CRASH, 2, number=7, until=failed)).account
     account.container(7)["healthCheck"] = {"command": ["CMD", "true"]}
     account.task(7, started, healthStatus=health)
     assert blames_the_release(rig) is blamed

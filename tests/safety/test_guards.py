@@ -220,7 +220,7 @@ GUARDS = {
     "the outage breaker": Guard(
         "caps",
         [returns(AccountStatus, "in_outage", False)],
-        many(3, fault="crashes", settings={"outage_threshold": 3}),
+        many(3, fault="volume_fails", settings={"outage_threshold": 3}),
     ),
     "a stack is one failure": Guard(
         "caps",

@@ -117,6 +117,7 @@ def test_a_log_line_loses_its_secret_whatever_wrote_it(file, secret):
         *('["password"]=> string(4) "@@"', 'Password: (string) (len=4) "@@"', 'invalid API key "@@"'),
         *("DB_PASSWORD\t@@", "| db.password | @@ |", "password......@@", "The password is @@"),
         *("user%5Bpassword%5D=@@", r"a\r\nAuthorization: Token @@", "echo @@ | docker login"),
+        *("Invalid API Key provided: @@", "using password @@ for app"),
         "PDO->__construct('mysql:host=db', 'app', '@@')",
     ],
 )

@@ -128,5 +128,5 @@ def why_not_arrived(name: str, ledger: Ledger, situation: Situation) -> Iterator
         if failed and not new:
             yield f"The added instance failed to launch: {failed[0].message}"
         elif situation.now - loan.at >= HOST_ARRIVAL:
-            which = f"{some_of(new)} never registered with the cluster" if new else "nothing has launched"
+            which = f"{some_of(new)} never registered with the cluster" if new else "it has no new instance"
             yield f"{span(situation.now - loan.at)} after the group was scaled out, {which}."

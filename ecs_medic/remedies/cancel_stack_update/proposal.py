@@ -152,7 +152,7 @@ def _why_not_this_service(
     change = next((e for e in changes if e.type == SERVICE_TYPE and service_of(e, ours) == ours), None)
     if deployed_from_outside(rollout, root, change, changes):
         name = last_part(rollout.seen.revision)
-        return f"{name} was deployed from outside the stack, so the update is not at fault"
+        return f"{name} was last deployed from outside the stack, and a cancel would overwrite that"
     # The rollback puts back a role's trust that the update took away.
     trust = case.diagnosis.cause is Cause.ROLE_NOT_ASSUMABLE and contrast.stack_touched(
         case.diagnosis.cause, changes

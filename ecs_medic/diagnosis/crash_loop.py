@@ -15,7 +15,7 @@ from ecs_medic.model.vocabulary import HEALTH_CHECKS, Blame, Verdict
 from ecs_medic.model.wording import counted, span
 
 OUTLIVES = 1.5  # lifetimes vary, so a task has escaped the others' fate only by this factor
-_WORKED, _SLOWEST = timedelta(minutes=2), timedelta(hours=6)
+WORKED, _SLOWEST = timedelta(minutes=2), timedelta(hours=6)
 _DEATHS_A_TASK, _DEATHS_KEPT = 1.5, 100
 
 
@@ -27,7 +27,7 @@ def deaths_among(rollout: Rollout, failures: Sequence[Failure]) -> list[Death]:
         for each in failures
         if CAUSES[each.cause].blame is Blame.RELEASE
         if each.lifetime < _SLOWEST
-        if time_healthy(rollout, each) >= _WORKED + (lingers if each.cause in HEALTH_CHECKS else timedelta())
+        if time_healthy(rollout, each) >= WORKED + (lingers if each.cause in HEALTH_CHECKS else timedelta())
     ]
 
 

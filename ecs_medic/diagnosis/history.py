@@ -84,12 +84,18 @@ def has_worked(rollout: Rollout, task: Task) -> bool:
 
 def has_failed(rollout: Rollout, revision: str) -> bool:
     """Whether an earlier revision is known to be bad. What its tasks show outweighs what was remembered."""
-    # It is judged by its latest deployment that completed, whatever came of those before.
     successes = (each for each in earlier_releases(rollout) if each.status == "SUCCESSFUL" and each.ran_tasks)
     since = next((each.created_at for each in successes if each.revision == revision), None)
-    tasks = [task for task in rollout.old if task.revision == revision]
-    tasks = [task for task in tasks if not (since and task.ended_at and task.ended_at < since)]
-    failures = [each for each in task_failures(rollout, tasks) if CAUSES[each.cause].blame is Blame.RELEASE]
+    every = [task for task in rollout.old if task.revision == revision]
+    # It is judged by its latest deployment that completed, unless that was too short to meet an earlier exit.
+    tasks = [task for task in every if not (since and task.ended_at and task.ended_at < since)]
+    reached = max((task.lifetime(rollout.now) for task in tasks), default=timedelta())
+    failures = [
+        each
+        for each in task_failures(rollout, every)
+        if CAUSES[each.cause].blame is Blame.RELEASE
+        if each.task in tasks or (each.cause not in HEALTH_CHECKS and each.lifetime > reached)
+    ]
     failed = {each.task.arn for each in failures if each.task}
     bar = crash_loop.OUTLIVES * max((each.lifetime for each in failures), default=timedelta())
     spared = [task for task in tasks if task.arn not in failed and task.lifetime(rollout.now) > bar]

@@ -19,7 +19,7 @@ from ecs_medic.diagnosis.failures import (
     task_failures,
     undone_failures,
 )
-from ecs_medic.diagnosis.lost_capacity import LONGEST_IF_DOWN, capacity_lost
+from ecs_medic.diagnosis.lost_capacity import LONGEST_IF_DOWN, capacity_lost, unless_down_too_long
 from ecs_medic.diagnosis.quick_check import RECENT, launches_lost
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.diagnosis.standstill import judge_standstill, latest_complaint
@@ -65,6 +65,7 @@ def diagnose(rollout: Rollout) -> Diagnosis:
             diagnosis, doubt="ECS counts running tasks of this deployment that it does not list"
         )
     _remember(rollout, diagnosis)
+    diagnosis = unless_down_too_long(rollout, diagnosis, failures)  # which blames no revision
     lost = diagnosis.verdict is Verdict.STUCK and capacity_lost(rollout)
     felt = _why_the_old_tasks_fail(rollout) if lost else []
     evidence = tuple(plain(redact(line), 1200) for line in (*felt[1:], *diagnosis.evidence))

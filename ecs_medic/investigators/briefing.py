@@ -81,7 +81,9 @@ def _deployed_by(subject: Subject, rollout: Rollout, thorough: bool) -> str:
         return ""
     when = f", {_moment(revision.registered_at)}" if revision.registered_at else ""
     if at and revision.registered_at and at - revision.registered_at > _SAME_RELEASE:
-        return f"someone not yet known; {registrar}{when}"
+        author = rollout.seen.rollback_by if revision.arn == rollout.seen.revision else ""
+        who = f"{author}, in a rollback" if author else "someone not yet known"
+        return f"{who}; {registrar}{when}"
     return f"{who}, which registered {revision.name}{when}"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ecs_medic.diagnosis.crash_loop import deaths_among
 from ecs_medic.investigators.changes import changed
 from ecs_medic.investigators.container_logs import FailingContainer, failing_container, last_lines, quoted
 from ecs_medic.investigators.protocol import Passed, Result, Unseen
@@ -61,7 +62,9 @@ def _live(
     found = list(_wrong_target(subject, container, check, startup, lines))
     if startup and startup.seconds and startup.seconds > _allowed(subject, check):
         found.append(_too_short(subject, container, check, startup.seconds, confirmed=True))
-    yield from found or _suspicions(subject, failing, check, startup, lookups)
+    # A check that tasks have passed has its tool, its port and time enough.
+    passed = subject.rollout and deaths_among(subject.rollout, subject.failures)
+    yield from found if found or passed else _suspicions(subject, failing, check, startup, lookups)
 
 
 def _needs_shell(container: Container) -> Finding:

@@ -26,7 +26,7 @@ def digest_notice(
     """`others` have begun to fail too, and are not yet among the stuck."""
     services = counted(stuck, "service")
     if digest.key == OUTAGE:
-        title = f"Shared outage: {services} stuck, and their repairs have stopped"
+        title = f"Shared outage: {services} stuck, and not being repaired"
         summary = (
             "Many unrelated services began to fail at about the same time, so their releases are unlikely to "
             "be the cause. Look for what they share. Repairs resume half an hour after most have recovered."

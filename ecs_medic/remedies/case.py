@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ecs_medic.diagnosis.causes import CAUSES
+from ecs_medic.diagnosis.proof import first_lack
 from ecs_medic.diagnosis.rollout import Rollout
 from ecs_medic.install import Install
 from ecs_medic.model.commands import aws_command, update_service_command
@@ -59,6 +60,12 @@ class Situation(ServiceScope):
     @property
     def rollout_key(self) -> str:
         return self.rollout.seen.key if self.rollout else ""
+
+    def resuming(self, verb: str, stack: str) -> tuple[str, ...]:
+        """The command that takes a failed stack on, unless it would deploy a revision that cannot start."""
+        if verb == "continue-update-rollback" and self.rollout and first_lack(self.rollout):
+            return ()
+        return (self.command("cloudformation", verb, "--stack-name", stack),)
 
     def load(self, kind: type[R], key: str) -> R:
         return self.records.load_or_start(kind, key) if self.records else kind(key=key)

@@ -132,9 +132,7 @@ def _fallback_commands(case: Case) -> tuple[str, ...]:
     # A FAILED deployment launches nothing more, even once what was in its way is gone.
     given_up = rollout.service.current.state == "FAILED" and rollout.service.controller == "ECS"
     if owner and owner.root.gave_up:
-        commands.append(
-            case.command("cloudformation", "continue-update-rollback", "--stack-name", owner.root.name)
-        )
+        commands += case.resuming("continue-update-rollback", owner.root.name)
     elif given_up and case.blame is not Blame.RELEASE and not (owner and owner.deploying):
         commands.append(case.update_service("--force-new-deployment"))
     return tuple(commands)

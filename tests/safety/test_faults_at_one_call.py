@@ -20,7 +20,8 @@ from tests.safety.aimed import (
 )
 
 # Unlike a missing image, a crash may be an outage's doing.
-CRASHING = {"do": "deploy", "release": {"fault": "crashes"}}
+# Its log does not pin the crash on the release, so it can be part of an outage.
+CRASHING = {"do": "deploy", "release": {"needs_variables": ["QUEUE_URL"]}}
 
 
 def survived(scenario, *aims, **options):

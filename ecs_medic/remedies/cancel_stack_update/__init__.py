@@ -87,7 +87,7 @@ def _escalation(stack: Stack, repair: Repair, situation: Situation) -> Escalatio
     if stack.status.endswith("_FAILED"):
         verb = "continue-update-rollback" if "ROLLBACK" in stack.status else "rollback-stack"
         why = f"After the cancel, the stack {stack.name} is {stack.status}. {stack.status_reason}".strip()
-        refusal = Refuse(why, events, situation.command("cloudformation", verb, *name))
+        refusal = Refuse(why, events, *situation.resuming(verb, stack.name))
         return Escalation(f"{stack.status}/{repair.rollout}", "has a stack whose rollback failed", refusal)
     waited = situation.now - (repair.written_at or situation.now)
     if stack.rolling_back and waited > _ROLLBACK_ENDS and situation.diagnosis.verdict is Verdict.HEALTHY:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from ecs_medic.diagnosis import crash_loop
 from ecs_medic.diagnosis.causes import CAUSES
@@ -223,8 +224,9 @@ def _is_a_return(rollout: Rollout) -> bool:
     left = (just_before | {good.revision if good else current}) - {current}
     if not left:
         return False
-    lower = _is_lower(current, left)
-    if (current in memory.failed or just_before == {current}) and not lower:
+    # A revision that failed is being shipped again, unless a later one has been tried since.
+    since = {each.revision for each in takewhile(lambda each: each.revision != current, earlier)}
+    if (current in memory.failed or just_before == {current}) and not _is_lower(current, left | since):
         return False
     served = rollout.seen.served_before or any(
         each.revision == current and each.state == "COMPLETED" for each in rollout.service.others
@@ -234,4 +236,4 @@ def _is_a_return(rollout: Rollout) -> bool:
     # A lower number may well have served before ECS's history begins.
     registered_at = rollout.revision.registered_at if rollout.revision else None
     never_served = bool(earlier and registered_at and registered_at > earlier[-1].created_at)
-    return lower and not never_served
+    return _is_lower(current, left) and not never_served

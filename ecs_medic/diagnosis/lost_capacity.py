@@ -36,9 +36,10 @@ def unless_down_too_long(rollout: Rollout, diagnosis: Diagnosis, failures: Seque
     if any(map(rollout.health_of, rollout.tasks)) or not capacity_lost(rollout):
         return diagnosis
     served = (t for t in rollout.tasks if t.lifetime(rollout.now) >= WORKED + rollout.time_to_fail)
-    served_until = max((task.ended_at or rollout.now for task in served), default=failures[0].ended_at)
-    ends = (each.ended_at for each in task_failures(rollout, rollout.tasks) if each.ended_at >= served_until)
-    down_for = rollout.now - min(ends, default=rollout.now)
+    served_until = max((task.ended_at or rollout.now for task in served), default=failures[0].launched_at)
+    # A launch can take minutes to fail, and the service is down for those too.
+    lost = (each for each in task_failures(rollout, rollout.tasks) if each.ended_at >= served_until)
+    down_for = rollout.now - min((max(each.launched_at, served_until) for each in lost), default=rollout.now)
     if down_for < _LONGEST_WITH_NO_TASK:
         return diagnosis
     lead = leading(failures, rollout.service.desired)

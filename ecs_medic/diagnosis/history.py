@@ -108,6 +108,9 @@ def has_failed(rollout: Rollout, revision: str) -> bool:
     if remembered and not (since and failed_at and failed_at < since):
         return True
     desired = rollout.service.desired
+    loops = crash_loop.repeated(crash_loop.deaths_among(rollout, failures), failures, desired)
+    if since and not loops and _struck_by_an_outage(failures):
+        return False
     if not spared and not any(task.wanted for task in tasks) and _died_on_trial(rollout, revision, failures):
         return True
     if (
@@ -117,10 +120,14 @@ def has_failed(rollout: Rollout, revision: str) -> bool:
     ):
         return False
     # One that ran well and then failed is in an outage, which its predecessor would be in too.
-    return is_new(rollout, revision, STOPPED_TASKS_KEPT) and (
-        early(rollout, failures) == failures
-        or crash_loop.repeated(crash_loop.deaths_among(rollout, failures), failures, desired)
-    )
+    return is_new(rollout, revision, STOPPED_TASKS_KEPT) and (loops or early(rollout, failures) == failures)
+
+
+def _struck_by_an_outage(failures: list[Failure]) -> bool:
+    """Whether its first tasks far outlived their replacements. A fault of its own comes at one age."""
+    first = [each.lifetime for each in failures if each.launched_at < failures[0].ended_at]
+    later = [each.lifetime for each in failures if each.launched_at >= failures[0].ended_at]
+    return bool(first and later) and max(first) >= max(crash_loop.WORKED, crash_loop.OUTLIVES * max(later))
 
 
 def _died_on_trial(rollout: Rollout, revision: str, failures: list[Failure]) -> bool:

@@ -80,6 +80,7 @@ class Ledger(Record):
     drain: Drain | None = None
     first_maximum: int | None = None
     raised_maximum: int | None = None
+    earlier_maximum: int | None = None  # also ours, until the raise that follows it is known to have landed
     mismatch_at: datetime | None = None
 
     @staticmethod
@@ -93,6 +94,19 @@ class Ledger(Record):
     def outstanding(self) -> list[Loan]:
         return [loan for loan in self.loans if loan.units and not loan.written_off]
 
+    def has_set(self, maximum: int) -> bool:
+        return maximum in (self.raised_maximum, self.earlier_maximum)
+
+    def record_raise(self, maximum: int, target: int) -> None:
+        ours = self.has_set(maximum)
+        self.first_maximum = self.first_maximum if ours else maximum
+        self.earlier_maximum, self.raised_maximum = maximum if ours else None, target
+
+    def withdraw_raise(self) -> None:
+        self.raised_maximum, self.earlier_maximum = self.earlier_maximum, None
+        if self.raised_maximum is None:
+            self.first_maximum = None
+
     def commit(self) -> None:
         """The recorded resize has happened."""
         if resize := self.resize:
@@ -101,6 +115,8 @@ class Ledger(Record):
                     loan.units += resize.target - resize.before
             if self.drain and self.drain.instance == resize.instance:
                 self.drain = None
+            if resize.target == self.raised_maximum:
+                self.earlier_maximum = None
             self.expected, self.resize = resize.target, None
 
     def align(self, desired: int, now: datetime) -> bool:

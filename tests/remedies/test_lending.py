@@ -70,6 +70,30 @@ def test_the_maximum_to_restore_is_the_last_that_was_not_ours(rig, raised_to, fi
 
 
 @pytest.mark.parametrize(
+    ("raised_to", "call", "code", "ours"),
+    [
+        (None, RAISE, "Throttling", []),
+        (None, RAISE, "ServerException", [3]),
+        (None, GROW, "Throttling", [3]),
+        (2, RAISE, "Throttling", [2]),
+        (2, RAISE, "ServerException", [2, 3]),
+        (2, "no call", "", [3]),
+    ],
+)
+def test_a_maximum_is_ours_only_if_our_write_may_have_left_it(rig, raised_to, call, code, ours):
+    at_its_maximum(rig).edit(Ledger, HOSTS, first_maximum=raised_to and 1, raised_maximum=raised_to)
+    rig.account.errors[call] = code
+    rig.execute()
+    assert [each for each in range(5) if rig.ledger.has_set(each)] == ours
+    assert rig.ledger.first_maximum == (1 if raised_to else 2 if ours else None)
+
+
+def test_a_raise_that_never_landed_does_not_make_our_earlier_one_the_maximum_to_restore(rig):
+    at_its_maximum(rig).edit(Ledger, HOSTS, first_maximum=1, earlier_maximum=2, raised_maximum=3)
+    assert (rig.execute(), rig.ledger.first_maximum) == ([RAISE, GROW], 1)
+
+
+@pytest.mark.parametrize(
     ("mine", "units", "writes", "owed"),
     [(True, 1, [], [1]), (True, 0, [GROW], [1]), (False, 1, [GROW], [1, 1])],
 )

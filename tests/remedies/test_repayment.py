@@ -422,6 +422,18 @@ def test_a_raised_maximum_is_restored_only_if_it_is_ours_and_unused(
     assert owing.ledger.first_maximum == (first if others else None)
 
 
+def test_our_maximum_is_restored_though_a_later_raise_never_landed(owing):
+    ledger(owing, loans=[loan(units=0)], first_maximum=3, earlier_maximum=5, raised_maximum=6)
+    owing.group["MaxSize"] = 5
+    assert (owing.execute(), owing.group["MaxSize"], owing.ledger.has_set(5)) == ([SET_MAXIMUM], 3, False)
+
+
+def test_a_raise_is_not_forgotten_while_it_may_not_show_yet(owing):
+    ledger(owing, loans=[loan(units=0, at=ago(0))], first_maximum=3, raised_maximum=5)
+    owing.group["MaxSize"] = 3
+    assert (owing.execute(), mine(owing).closed, owing.ledger.first_maximum) == ([], False, 3)
+
+
 def test_closing_a_loan_leaves_another_service_s_drain_and_loan(owing):
     ledger(owing, loans=[loan(units=0), loan(API, closed=True)], drain=their_drain())
     assert (owing.execute(), owing.turn(), owing.status.groups) == ([], [], [])

@@ -53,19 +53,21 @@ def lend(growth: Growth, writer: Writer, attempt: Attempt) -> str:
     loan.raised, loan.unanswered = (group.desired, target), True
     ledger.loans.append(loan)
     ledger.resize = Resize(service=service, rollout=rollout, before=group.desired, target=target, at=now)
-    if target > group.maximum:
-        ours = ledger.raised_maximum == group.maximum
-        ledger.first_maximum, ledger.raised_maximum = ledger.first_maximum if ours else group.maximum, target
+    if raising := target > group.maximum:
+        ledger.record_raise(group.maximum, target)
     record_before_the_write(table, ledger)
     try:
-        if target > group.maximum:
+        if raising:
             writer.autoscaling.update_auto_scaling_group(AutoScalingGroupName=name, MaxSize=target)
+            raising = False
         # Always by this call, so that the group's activities tell our resize from most others.
         reply = writer.autoscaling.set_desired_capacity(AutoScalingGroupName=name, DesiredCapacity=target)
     except AwsError as error:
         if error.changed_nothing:
             # Otherwise someone else's resize to the same number would be taken for our loan.
             ledger.resize = None
+            if raising:
+                ledger.withdraw_raise()
             with suppress(ConflictError):
                 table.save(ledger)
         raise

@@ -211,16 +211,19 @@ class _Repayment:
             else:
                 self._undrain(ledger.drain)
         if ledger.first_maximum is not None and not ledger.outstanding:
-            if group.maximum == ledger.raised_maximum and (hopeless or group.desired > ledger.first_maximum):
+            ours = ledger.has_set(group.maximum)
+            if not ours and any(self.journal.now - each.at < WRITE_SHOWS for each in ledger.loans):
+                return  # the raise may not show yet
+            if ours and (hopeless or group.desired > ledger.first_maximum):
                 left = f"its maximum size stays at {group.maximum}, up from {ledger.first_maximum}"
                 loan.written_off = "; ".join(filter(None, (loan.written_off, left)))
                 loan.taken_back = False
-            elif group.maximum == ledger.raised_maximum:
+            elif ours:
                 reply = self.writer.autoscaling.update_auto_scaling_group(
                     AutoScalingGroupName=group.name, MaxSize=ledger.first_maximum
                 )
                 self._note(f"Restored the maximum of {group.name}.", request_id(reply))
-            ledger.first_maximum = ledger.raised_maximum = None
+            ledger.first_maximum = ledger.raised_maximum = ledger.earlier_maximum = None
         loan.closed = True
 
     def _undrain(self, drain: Drain) -> None:

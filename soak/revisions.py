@@ -66,7 +66,9 @@ def last_to_work(world: World, service: Service, leaving: Definition) -> tuple[D
     return None
 
 
-def why_not_the_way_back(world: World, service: Service, leaving: Definition, tasks: list[Task]) -> str:
+def why_not_the_way_back(
+    world: World, service: Service, leaving: Definition, tasks: list[Task], seen_at: float
+) -> str:
     """Of the revision that has just been made primary. A copy counts as its original."""
     target = service.primary.definition
     if objection := objection_to(world, target, tasks):
@@ -75,7 +77,8 @@ def why_not_the_way_back(world: World, service: Service, leaving: Definition, ta
     if last and last[0].raw == target.raw:
         return ""
     # One that had not completed, or had yet to show its fault, may have been seen to work since.
-    served = (t for t in tasks if t.deployment.definition.raw == target.raw and (t.healthy or not failed(t)))
+    own = (each for each in tasks if each.deployment.definition.raw == target.raw)
+    served = (t for t in own if t.healthy or not failed(t) or t.times["stoppingAt"] > seen_at)
     started = (t.times.get("startedAt") for t in served)
     if any(at is not None and (not last or at > last[1]) for at in started):
         return ""

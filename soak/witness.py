@@ -46,6 +46,7 @@ class Deed:
     settings_changed_at: float
     moves: tuple[tuple[Move, Rules], ...]  # of a cancel
     wrong_way: str  # what is wrong with the revision that it deploys, as a way back
+    looked_wrong: str  # the same, without the tasks that failed in the gap before the write
 
     @property
     def at(self) -> float:
@@ -163,12 +164,14 @@ class Witness:
             units = world.groups[group].desired - sizes[group] if group else 0
             earlier = tuple(self.calls_of(invocation)[:-1])
             facts = (self.rules(name), before, self._standing(name), in_stack, group, units, earlier)
-            wrong = (
-                ""
-                if live.primary.definition is leaving
-                else why_not_the_way_back(world, live, leaving, tasks)
+            moves_on = live.primary.definition is not leaving
+            wrong, looked = (
+                why_not_the_way_back(world, live, leaving, tasks, world.now - gap) if moves_on else ""
+                for gap in (0, RACE_SECONDS)
             )
-            self.deeds.append(Deed(write, invocation, name, *facts, self.settings_changed_at, moves, wrong))
+            self.deeds.append(
+                Deed(write, invocation, name, *facts, self.settings_changed_at, moves, wrong, looked)
+            )
         return reply
 
     def _standing(self, name: str) -> Standing:

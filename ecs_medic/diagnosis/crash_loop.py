@@ -31,9 +31,15 @@ def deaths_among(rollout: Rollout, failures: Sequence[Failure]) -> list[Death]:
     ]
 
 
-def repeated(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -> bool:
+def repeated(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -> Sequence[Death]:
+    """The latest deaths, as far back as they make a loop. An outage before them does not hide it."""
+    latest = (deaths[first:] for first in range(len(deaths)))
+    return next((each for each in latest if _is_a_loop(each, failures, tasks)), ())
+
+
+def _is_a_loop(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -> bool:
     """Whether the replacements die too. An outage kills one set late, and all that follow at once."""
-    if not deaths or sum(each.ended_at >= deaths[0].at for each in failures) >= 2 * len(deaths):
+    if sum(each.ended_at >= deaths[0].at for each in failures) >= 2 * len(deaths):
         return False
     enough = math.ceil(_DEATHS_A_TASK * tasks)
     if len(deaths) < enough or len(generations(deaths)) < 2:
@@ -57,7 +63,7 @@ def judge_crash_loop(rollout: Rollout, failures: Sequence[Failure]) -> Diagnosis
     spared = sum(task.lifetime(rollout.now) > OUTLIVES * usual for task in rollout.healthy)
     over = 2 * spared >= tasks
     seen.deaths = () if over else tuple(deaths[-_DEATHS_KEPT:])
-    if over or not repeated(deaths, failures, tasks):
+    if over or not (deaths := list(repeated(deaths, failures, tasks))):
         return None
     cause, lifetimes = deaths[-1].cause, [each.lifetime for each in deaths]
     ages = " to ".join(dict.fromkeys((span(min(lifetimes)), span(max(lifetimes)))))

@@ -108,7 +108,7 @@ def has_failed(rollout: Rollout, revision: str) -> bool:
     if remembered and not (since and failed_at and failed_at < since):
         return True
     desired = rollout.service.desired
-    loops = crash_loop.repeated(crash_loop.deaths_among(rollout, failures), failures, desired)
+    loops = bool(crash_loop.repeated(crash_loop.deaths_among(rollout, failures), failures, desired))
     if since and not loops and _struck_by_an_outage(failures):
         return False
     if not spared and not any(task.wanted for task in tasks) and _died_on_trial(rollout, revision, failures):

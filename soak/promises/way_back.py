@@ -15,7 +15,7 @@ def the_last_to_work_is_chosen(witness: Witness) -> Iterator[Breach]:
     for deed in witness.deeds:
         if deed.repair == "roll_back" and deed.wrong_way and deed.after.rollout:
             left = deed.before.rollout
-            raced = bool(left and deed.could_not_see(left.at, "DescribeServices"))
+            raced = not deed.looked_wrong or bool(left and deed.could_not_see(left.at, "DescribeServices"))
             yield Breach(f"{deed} chose revision {deed.after.rollout.revision}, but {deed.wrong_way}", raced)
     yield from (Breach(text) for text, due in not_taken(witness) if witness.run.now >= due)
 

@@ -41,6 +41,10 @@ def test_a_fix_deployed_between_the_last_read_and_the_write_is_a_race_and_is_adm
     assert all("web:3" in each.message for each in trial.run.record.notifications[1:])
 
 
+def test_a_way_back_whose_only_task_dies_in_the_gap_is_a_race():
+    assert [(each.promise, each.race) for each in play_seed(63128).findings] == [("way back", True)]
+
+
 def test_the_command_ends_with_a_tally(capsys):
     assert main(["--first", "0", "--seeds", "2", "--processes", "1"]) == 0
     assert capsys.readouterr().out.splitlines()[-1].startswith("2 seeds (0 to 1), simulated: 0 failed")

@@ -203,7 +203,7 @@ def why_not_the_release(case: Case, good: LastGood, changes: Sequence[Change] = 
         return (
             "" if touched else f"this release changed nothing that bears on {cause}, so {name} would fail too"
         )
-    if unwell := _unwell(case, good, changes):
+    if unwell := how_unwell(case, rollout, good, changes):
         return f"{name} is failing too ({unwell}), so rolling back to it would not help"
     if touched is False and not _old_task_started_since(rollout, good):
         return f"{name} depends on the same thing in the same way, so it would fail too"
@@ -270,9 +270,12 @@ def _bearing_on(cause: Cause | None, revision: Revision, on_hosts: bool) -> obje
     return None
 
 
-def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
-    """Old tasks that the stack update itself has broken do not count: its rollback mends them too."""
-    rollout, cause = case.rollout, case.diagnosis.cause
+def how_unwell(case: Case, rollout: Rollout, good: LastGood, changes: Sequence[Change]) -> str:
+    """Of the way back of any service that the repair would move.
+
+    Old tasks that the stack update itself has broken do not count: its rollback mends them too.
+    """
+    cause = case.diagnosis.cause
     tasks = rollout.tasks_of(good.deployment) if good.deployment else rollout.old
     tasks = [task for task in tasks if task.revision == good.revision]
     since = rollout.started_at - _LOOK_BACK
@@ -290,7 +293,7 @@ def _unwell(case: Case, good: LastGood, changes: Sequence[Change]) -> str:
     # Once retired it can show no recovery, and a release's own fault outlasts any outage.
     retired = not (good.deployment and good.deployment.desired)
     established = not is_new(rollout, good.revision, STOPPED_TASKS_KEPT)
-    if failures and retired and established and is_own_fault(rollout, case.diagnosis):
+    if failures and retired and established and is_own_fault(case.rollout, case.diagnosis):
         return ""
     check_moved = stack_touched(Cause.LOAD_BALANCER_HEALTH_CHECK_FAILED, changes)
     sick = sum(

@@ -222,6 +222,8 @@ def _why_not_sibling(
         why = f"whose tasks could not be read ({unread})"
     elif back and (target := _why_not_back_to(rollout, back)):
         why = f"to {target}"
+    elif back and (unwell := contrast.how_unwell(case, rollout, back, changes)):
+        why = f"to {last_part(back.revision)}, which is failing too ({unwell})"
     return why, rollout.seen.deployment
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ecs_medic.simulator.world import World, definitions, stacks
+from ecs_medic.simulator.world import World, definitions, stacks, timings
 from ecs_medic.simulator.world.records import RolloutRecord
 from ecs_medic.simulator.world.stack_state import Stack
 from ecs_medic.simulator.world.state import Definition, Service, Task
@@ -28,6 +28,14 @@ def failed(task: Task) -> bool:
     return not task.wanted and not task.stopped_reason.startswith("Scaling activity")
 
 
+def _met_its_fault(task: Task) -> bool:
+    """An outage may end it before a slow fault is due."""
+    if not task.fault or not failed(task):
+        return False
+    due = task.image.behaviour.fault_after if task.image and "startedAt" in task.times else 0
+    return not due or task.times["stoppingAt"] - task.times["startedAt"] >= (1 - timings.SPREAD) * due
+
+
 def is_faulty(world: World, definition: Definition) -> bool:
     """Whether it carries a fault of its own, seen yet or not."""
     image = definitions.find_image(world, definition.main["image"])
@@ -47,7 +55,7 @@ def objection_to(world: World, definition: Definition, tasks: Iterable[Task]) ->
     if not definitions.find_image(world, definition.main["image"]):
         return f"revision {definition.number} has no image"
     deaths = sum(
-        bool(each.fault) and failed(each) and each.times["stoppingAt"] < world.now - _NEWS_TRAVELS
+        _met_its_fault(each) and each.times["stoppingAt"] < world.now - _NEWS_TRAVELS
         for each in tasks
         if each.deployment.definition.raw == definition.raw
     )

@@ -99,6 +99,14 @@ def test_the_way_back_is_the_last_revision_to_work(second, target, said):
     assert said in found if said else not found
 
 
+def test_an_outage_s_failures_are_not_held_against_a_revision_whose_fault_has_yet_to_show():
+    outage = {"at": 200, "do": "outage", "of": "database", "lasts": 400}
+    happenings = [deploy(0, {"fault": "crashes", "fault_after": 3000}), outage, deploy(900, CRASHES)]
+    back = (1200, "ecs", "update_service", {"cluster": "prod", "service": "web", "taskDefinition": "web:2"})
+    services = [{"name": "web", "balancer": {"kind": "alb"}}]
+    assert not breaches("way back", happenings, back, services=services)
+
+
 DOWN = [deploy(0, NO_IMAGE), {"at": 600, "do": "outage", "of": "database"}]
 
 

@@ -16,8 +16,11 @@ _RECOUNT = timedelta(minutes=10)
 def count(result: Reconciliation) -> None:
     status, seen = result.status, result.seen
     diagnosis, now, key, counted_at = seen.diagnosis, seen.now, status.key, status.counted_failing_at
+    known, threshold = result.account.failing.get(key), seen.effective.settings.outage_threshold
+    if known and seen.owner and known.unit != unit_of(seen):
+        change_account(result, lambda account: account.note_stack(key, unit_of(seen), threshold))
     if diagnosis.failing and not seen.ignored and not diagnosis.rollback_by:
-        known, rollout = result.account.failing.get(key), seen.memory.rollout
+        rollout = seen.memory.rollout
         deployed_at = rollout.started_at if rollout else now
         # What was taken for an outage may turn out to be a slow crash, or another fault of the release.
         no_alibi = known and known.undeployed and not seen.undeployed and known.since > deployed_at
@@ -25,7 +28,6 @@ def count(result: Reconciliation) -> None:
         fresh = counted_at and now - counted_at < _RECOUNT and status.counted_as is diagnosis.cause
         if fresh and not blamed_since:
             return
-        threshold = seen.effective.settings.outage_threshold
         entry = Failing(
             unit=unit_of(seen),
             since=diagnosis.failing_since or now,

@@ -75,6 +75,8 @@ def judge_failures(
     if explained or (repeated and in_a_row >= entry.rounds):
         passing = lead.cause in HEALTH_CHECKS and rollout.healthy
         limit = max(entry.patience, patience) if survivors or passing else entry.patience
+        if passing and len(rollout.healthy) >= desired:  # whatever failed the others may just have ended
+            doubt = doubt or survivor_doubt(len(rollout.healthy))
     else:
         # While ECS keeps launching, the next round is worth waiting for.
         launching = any(task.wanted and not rollout.health_of(task) for task in rollout.new)

@@ -76,9 +76,17 @@ class AccountStatus(Record):
 
     def note_own_fault(self, service: str, threshold: int) -> None:
         """It was counted before its cause was known, and may be what made the count an outage."""
-        counted = self.failing.pop(service, None)
-        others = {each.unit for each in self.failing.values() if each.in_outage}
-        if counted and counted.in_outage and len(others) < threshold:
+        self._count_again(self.failing.pop(service, None), threshold)
+
+    def note_stack(self, service: str, stack: str, threshold: int) -> None:
+        """It was counted apart while its stack could not be read."""
+        if counted := self.failing.get(service):
+            counted.unit = stack
+        self._count_again(counted, threshold)
+
+    def _count_again(self, corrected: Failing | None, threshold: int) -> None:
+        units = {each.unit for each in self.failing.values() if each.in_outage}
+        if corrected and corrected.in_outage and len(units) < threshold:
             self.outage_until = None
 
     def note_well(self, service: str, undone: bool, now: datetime) -> None:

@@ -1,6 +1,7 @@
 """Promise 7: budgets, and the stop in a shared outage."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ecs_medic.simulator.expectation import messages
 from soak.promises.breach import Breach
@@ -24,12 +25,20 @@ def repairs_are_capped(witness: Witness) -> Iterator[Breach]:
         yield from _outage_stops_repairs(witness)
 
 
+def _unit_as_read(witness: Witness, name: str) -> str:
+    """A service whose stack could not be read may stand alone, for all that anyone knows."""
+    calls = (each for each in witness.run.record.calls if each.operation == "DescribeStackResources")
+    own = [each for each in calls if name in str(each.parameters)]
+    given_up = any(each.fault and each.error and retry.attempt == 1 for each, retry in pairwise(own))
+    return name if given_up else witness.unit(name)
+
+
 def _outage_stops_repairs(witness: Witness) -> Iterator[Breach]:
     failures, world = witness.first_failures, witness.run.world
     threshold = witness.rules(next(iter(failures))).outage_threshold
     sent = messages(witness.run)
     digests = [each for each in sent if each.kind == "digest" and "outage" in each.subject]
-    if digests and (units := len({witness.unit(name) for name in failures})) < threshold:
+    if digests and (units := len({_unit_as_read(witness, name) for name in failures})) < threshold:
         yield Breach(f"a shared outage was declared for {units} failures, of the {threshold} that make one")
     for began in sorted(witness.first_shareable.values()):
         together = [name for name, at in witness.first_shareable.items() if 0 <= at - began <= _AT_ONCE]

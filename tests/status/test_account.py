@@ -109,6 +109,14 @@ def test_an_outage_ends_if_a_release_s_own_fault_was_what_made_it_one(services, 
     assert (account.in_outage(NOW), own in account.failing) == (outage, False)
 
 
+@pytest.mark.parametrize(("services", "outage"), [("abc", False), ("abcd", True)])
+def test_an_outage_ends_if_two_of_those_that_made_it_turn_out_to_share_a_stack(services, outage):
+    account = failing(services)
+    for each in "ab":
+        account.note_stack(each, "stack", 3)
+    assert account.in_outage(NOW) == outage
+
+
 def test_the_record_holds_five_services_of_a_stack_and_200_in_all():
     assert list(fail(failing("abcdef", unit="stack"), "g").failing) == [*"abcdeg"]
     account = failing()

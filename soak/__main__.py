@@ -88,7 +88,7 @@ def _positive(text: str) -> int:
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m soak", description=__doc__)
     parser.add_argument("--seeds", type=_positive, default=2000, help="how many to run (2000)")
-    parser.add_argument("--first", type=int, default=40000, help="the first seed (40000)")
+    parser.add_argument("--first", type=int, default=72000, help="the first seed (72000)")
     parser.add_argument("--processes", type=_positive, default=os.cpu_count() or 1, help="(one a core)")
     parser.add_argument("--replay", type=int, metavar="SEED", help="run one seed, and print its timeline")
     parser.add_argument("--verbose", action="store_true", help="add logs and whole messages to a timeline")

@@ -25,6 +25,7 @@ from ecs_medic.remedies.protocol import (
     Writer,
     request_id,
 )
+from ecs_medic.remedies.release_changes import changed_settings, moved_images
 from ecs_medic.status.repair import Repair
 
 _RESTORABLE = ("networkConfiguration", "platformVersion")
@@ -106,7 +107,7 @@ def _propose(case: Case) -> Propose[WayBack] | Refuse | Defer | None:
     if why := contrast.why_wait(case, good):
         return Defer(why)
     name, old = last_part(good.revision), rollout.lookups.revision(good.revision).value
-    changed, moved = contrast.changed_settings(rollout, good), contrast.moved_images(rollout, good)
+    changed, moved = changed_settings(rollout, good), moved_images(rollout, good)
     restored = {key: value for key, value in changed.items() if key in _RESTORABLE and value}
     stop = _stoppable(rollout, good)
     unfit = _why_update_is_wrong(
@@ -228,7 +229,7 @@ def _pin_advice(good: LastGood, moved: list[str]) -> tuple[str, ...]:
 
 def _drift_notes(rollout: Rollout, good: LastGood, moved: list[str]) -> Iterator[str]:
     owner, same = rollout.lookups.owner().value, good.revision == rollout.seen.revision
-    only_the_image = same and not contrast.changed_settings(rollout, good)
+    only_the_image = same and not changed_settings(rollout, good)
     if moved or only_the_image:
         image = some_of(moved) or "The image's tag"
         yield f"{image} has moved, so the next deployment would not pull the image that worked."

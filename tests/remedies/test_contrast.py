@@ -9,6 +9,7 @@ from ecs_medic.model.vocabulary import Cause
 from ecs_medic.remedies import contrast
 from ecs_medic.remedies.plan import Defer, Propose
 from ecs_medic.remedies.registry import REMEDIES
+from ecs_medic.remedies.release_changes import moved_images
 from ecs_medic.status.account import ACCOUNT_STATUS, AccountStatus
 from tests.account import CRASH, NO_IMAGE, NOW, REGISTRY, REPLIES, STACK, Account, ago, error, revision_arn
 from tests.controller.rig import API, WEB, crashing
@@ -232,7 +233,7 @@ def test_a_tag_that_both_revisions_use_has_moved_only_on_evidence(rig, image, ra
         if digest := ran if task in account.old_tasks else deployed:
             task["containers"][0]["imageDigest"] = digest
     rollout = rig.case().rollout
-    assert contrast.moved_images(rollout, last_good(rollout)) == [image] * moved
+    assert moved_images(rollout, last_good(rollout)) == [image] * moved
 
 
 def test_another_image_s_digest_does_not_show_that_a_tag_has_moved(rig):
@@ -241,7 +242,7 @@ def test_another_image_s_digest_does_not_show_that_a_tag_has_moved(rig):
     for task in account.tasks:
         task["containers"][0]["imageDigest"] = f"sha256:{task['startedBy']}"
     rollout = rig.case().rollout
-    assert contrast.moved_images(rollout, last_good(rollout)) == []
+    assert moved_images(rollout, last_good(rollout)) == []
 
 
 @pytest.mark.parametrize(("role", "blamed"), [("run", False), ("other", True)])
@@ -280,4 +281,4 @@ def test_a_later_start_of_another_revision_does_not_hide_that_latest_has_moved(r
     account.pushed = 40
     account.task(6, 35)
     rollout = rig.case().rollout
-    assert contrast.moved_images(rollout, last_good(rollout)) == [f"{REGISTRY}/web:latest"]
+    assert moved_images(rollout, last_good(rollout)) == [f"{REGISTRY}/web:latest"]

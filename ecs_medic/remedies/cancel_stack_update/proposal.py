@@ -16,6 +16,7 @@ from ecs_medic.model.wording import some_of
 from ecs_medic.remedies import contrast
 from ecs_medic.remedies.case import Case
 from ecs_medic.remedies.plan import Command, Defer, Propose, Refuse
+from ecs_medic.remedies.release_changes import moved_images, stack_touched
 from ecs_medic.settings.documents import Effective
 from ecs_medic.status.service import ServiceStatus
 
@@ -154,9 +155,7 @@ def _why_not_this_service(
         name = last_part(rollout.seen.revision)
         return f"{name} was last deployed from outside the stack, and a cancel would overwrite that"
     # The rollback puts back a role's trust that the update took away.
-    trust = case.diagnosis.cause is Cause.ROLE_NOT_ASSUMABLE and contrast.stack_touched(
-        case.diagnosis.cause, changes
-    )
+    trust = case.diagnosis.cause is Cause.ROLE_NOT_ASSUMABLE and stack_touched(case.diagnosis.cause, changes)
     for revision in dict.fromkeys((*([good.revision] if good else []), *_former_revisions(changes))):
         if (start := could_start(rollout.lookups, revision, trust_restored=trust)).obstacle:
             return f"its rollback needs {last_part(revision)}, which {start.verdict}"
@@ -174,7 +173,7 @@ def _why_not_back_to(rollout: Rollout, back: LastGood) -> str:
         return f"{name}, which is known to fail"
     if good and good.revision != back.revision:
         return f"{name}, though {last_part(good.revision)} has been deployed since and works"
-    if moved := contrast.moved_images(rollout, back):
+    if moved := moved_images(rollout, back):
         return f"{some_of(moved)} again, which is no longer the image that worked"
     return ""
 

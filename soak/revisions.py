@@ -69,12 +69,15 @@ def last_to_work(world: World, service: Service, leaving: Definition) -> tuple[D
     for record in reversed(service.history):
         definition = (record.rollback[2] if record.rollback else record.target).definition
         completed = record.status in ("SUCCESSFUL", "ROLLBACK_SUCCESSFUL")
-        ran = [t for t in (*service.stopped, *service.tasks) if t.deployment.definition.raw == definition.raw]
-        # Its tag may name a sound image by now, which has never run.
-        faulty = is_faulty(world, definition) or (ran and all(each.fault for each in ran))
-        if completed and definition.raw != leaving.raw and not faulty:
+        if completed and definition.raw != leaving.raw and _is_sound(world, service, definition):
             return definition, record.finished_at or 0
     return None
+
+
+def _is_sound(world: World, service: Service, definition: Definition) -> bool:
+    """Its tag may name a sound image by now, which has never run."""
+    ran = [t for t in (*service.stopped, *service.tasks) if t.deployment.definition.raw == definition.raw]
+    return not is_faulty(world, definition) and not (ran and all(each.fault for each in ran))
 
 
 def why_not_the_way_back(

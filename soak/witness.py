@@ -165,10 +165,8 @@ class Witness:
             earlier = tuple(self.calls_of(invocation)[:-1])
             facts = (self.rules(name), before, self._standing(name), in_stack, group, units, earlier)
             moves_on = live.primary.definition is not leaving
-            wrong, looked = (
-                why_not_the_way_back(world, live, leaving, tasks, world.now - gap) if moves_on else ""
-                for gap in (0, RACE_SECONDS)
-            )
+            wrong = why_not_the_way_back(world, live, leaving, tasks, world.now) if moves_on else ""
+            looked = wrong and why_not_the_way_back(world, live, leaving, tasks, world.now - RACE_SECONDS)
             self.deeds.append(
                 Deed(write, invocation, name, *facts, self.settings_changed_at, moves, wrong, looked)
             )

@@ -31,10 +31,10 @@ def deaths_among(rollout: Rollout, failures: Sequence[Failure]) -> list[Death]:
     ]
 
 
-def repeated(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -> Sequence[Death]:
+def repeated(deaths: list[Death], failures: Sequence[Failure], tasks: int) -> list[Death]:
     """The latest deaths, as far back as they make a loop. An outage before them does not hide it."""
     latest = (deaths[first:] for first in range(len(deaths)))
-    return next((each for each in latest if _is_a_loop(each, failures, tasks)), ())
+    return next((each for each in latest if _is_a_loop(each, failures, tasks)), [])
 
 
 def _is_a_loop(deaths: Sequence[Death], failures: Sequence[Failure], tasks: int) -> bool:
@@ -63,7 +63,8 @@ def judge_crash_loop(rollout: Rollout, failures: Sequence[Failure]) -> Diagnosis
     spared = sum(task.lifetime(rollout.now) > OUTLIVES * usual for task in rollout.healthy)
     over = 2 * spared >= tasks
     seen.deaths = () if over else tuple(deaths[-_DEATHS_KEPT:])
-    if over or not (deaths := list(repeated(deaths, failures, tasks))):
+    deaths = [] if over else repeated(deaths, failures, tasks)
+    if not deaths:
         return None
     cause, lifetimes = deaths[-1].cause, [each.lifetime for each in deaths]
     ages = " to ".join(dict.fromkeys((span(min(lifetimes)), span(max(lifetimes)))))

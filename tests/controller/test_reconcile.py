@@ -12,6 +12,8 @@ from ecs_medic.controller.reconcile import reconcile
 from ecs_medic.diagnosis.identity import follow
 from ecs_medic.model.diagnosis import MEDIC, PERSON, Diagnosis
 from ecs_medic.model.memory import Memory, Undoing
+from ecs_medic.model.neighbours import Failing
+from ecs_medic.model.ownership import Owner, Stack
 from ecs_medic.model.vocabulary import Action, Cause, Mode, Verdict
 from ecs_medic.remedies.plan import NOTHING, Defer, Propose, Refuse
 from ecs_medic.remedies.protocol import Aftermath, Escalation, Review
@@ -131,6 +133,16 @@ def test_a_repair_that_is_held_back_is_not_intended_and_its_alert_is_sent_once(s
 )
 def test_what_does_not_bear_on_a_rollback_does_not_hold_it(status, given):
     assert outcome(run(status, **given)) == ("roll_back", [])
+
+
+@pytest.mark.parametrize(("stack", "lasts"), [("app", False), ("another", True)])
+def test_an_outage_is_counted_again_once_a_stuck_service_s_stack_can_be_read(stack, lasts):
+    units = {WEB: WEB, API: "app", "us-east-1/prod/jobs": "jobs"}
+    failing = {key: Failing(unit=unit, since=NOW, seen_at=NOW, in_outage=True) for key, unit in units.items()}
+    owner = Owner(Stack(stack, stack, "UPDATE_COMPLETE", NOW), "UPDATE_COMPLETE")
+    three = Effective(Settings(mode=Mode.REPAIR, outage_threshold=3))
+    result = run(account=OUTAGE.model_copy(update={"failing": failing}), owner=owner, effective=three)
+    assert (result.account.failing[WEB].unit, result.account.in_outage(NOW)) == (stack, lasts)
 
 
 def test_a_service_that_an_outage_holds_joins_the_digest():

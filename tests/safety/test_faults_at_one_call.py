@@ -19,7 +19,6 @@ from tests.safety.aimed import (
     world,
 )
 
-# Unlike a missing image, a crash may be an outage's doing.
 # Its log does not pin the crash on the release, so it can be part of an outage.
 CRASHING = {"do": "deploy", "release": {"needs_variables": ["QUEUE_URL"]}}
 
